@@ -1,0 +1,1 @@
+"""Core and board descriptions, published measurements and SIKE parameters."""

@@ -1,0 +1,1 @@
+"""What runs on the target, and the generators that write its assembly."""

@@ -1,0 +1,1 @@
+"""Cycle counts of real firmware, with no board on the desk."""

@@ -1,0 +1,1 @@
+"""What a run means: profiles and validation."""

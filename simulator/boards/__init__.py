@@ -1,0 +1,1 @@
+"""Memory maps, memory timing and peripherals."""

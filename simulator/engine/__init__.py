@@ -1,0 +1,1 @@
+"""Runs a program under a timing model. Only this package imports Unicorn."""

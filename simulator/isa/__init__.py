@@ -1,0 +1,1 @@
+"""From bytes to instructions, one decoder for each architecture."""

@@ -1,0 +1,14 @@
+"""Register numbers of ARMv7E-M. r0 to r15 are 0 to 15."""
+
+SP = 13
+LR = 14
+PC = 15
+N = 16
+Z = 17
+C = 18
+V = 19
+Q = 20
+GE = 21
+FPSCR = 22
+S0 = 32
+"""s0 to s31 follow; d0 is s0 and s1."""

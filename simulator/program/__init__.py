@@ -1,0 +1,1 @@
+"""Firmware images: loading, symbols, source lines and the cross toolchain."""

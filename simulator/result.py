@@ -1,0 +1,49 @@
+"""The one result type. Its fields are the JSON that scripts read, so none is ever renamed."""
+
+from msgspec import Struct
+
+
+class FunctionProfile(Struct, frozen=True, kw_only=True):
+    """All but `calls` and `cycles_inclusive` count the function's own instructions."""
+
+    name: str
+    address: int
+    calls: int
+    cycles_self: int
+    cycles_inclusive: int
+    instructions: int
+    loads: int
+    stores: int
+    load_use_pairs: int
+    stalls: dict[str, int]
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    schema: int = 1
+    board: str
+    clock_hz: int
+    toolchain: str | None
+    cycles: int
+    instructions: int
+    busy_cycles: int
+    stalls: dict[str, int]
+    loads: int
+    stores: int
+    load_instructions: int
+    store_instructions: int
+    load_use_pairs: int
+    stack_bytes: int
+    return_value: int
+    buffers: list[str] = []
+    output: str = ""
+    ending: str
+    """Why the run ended: return, exit, breakpoint, idle, output or window."""
+    exit_code: int | None = None
+    """What the firmware gave to a semihosting exit."""
+    warnings: list[str] = []
+    functions: list[FunctionProfile]
+    """Costliest first, by own cycles."""
+
+    @property
+    def milliseconds(self) -> float:
+        return self.cycles * 1000 / self.clock_hz
