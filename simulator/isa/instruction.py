@@ -52,8 +52,12 @@ class Instruction(Struct, frozen=True, kw_only=True, eq=False):
     kind: str
     """The class that a core's description gives a timing to."""
     reads: int
-    """Registers whose value it uses when it executes; the flags of its own condition are not among them."""
+    """Registers whose value it uses when it executes; the flags of its own condition are not among them.
+
+    One that it may leave as it was, such as a sticky flag, counts as read. The program counter never does.
+    """
     writes: int
+    """Has the program counter exactly when `flow` is not NEXT."""
     operands: tuple[int, ...] = ()
     """The registers in its text, in that order."""
     condition: Expression | None = None
@@ -65,6 +69,14 @@ class Instruction(Struct, frozen=True, kw_only=True, eq=False):
     mode: int = 0
     """The decoder state that it was decoded in: on Thumb, ITSTATE."""
     next_mode: int = 0
+    encoding: int = 0
+    """Its bits as the manual draws them: on Thumb, the first of two halfwords is the upper one."""
+    shifted: bool = False
+    """Its last register goes through the shifter first, as in `add r0, r1, r2, lsl #2` or `[r1, r2, lsl #2]`."""
+    special_register: str | None = None
+    """What a system instruction reads or writes, in lower case and without a field mask: apsr, msp, primask, fpscr."""
+    immediate: int | None = None
+    """The number that a supervisor call or a breakpoint carries."""
 
 
 class Decoder(Protocol):

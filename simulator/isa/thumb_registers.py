@@ -12,3 +12,5 @@ GE = 21
 FPSCR = 22
 S0 = 32
 """s0 to s31 follow; d0 is s0 and s1."""
+
+CORE_NAMES = ("r0", "r1", "r2", "r3", "r4", "r5", "r6", "r7", "r8", "r9", "r10", "r11", "r12", "sp", "lr", "pc")

@@ -1,0 +1,54 @@
+"""Choices of registers that capstone accepts, but that ARMv7-M leaves unpredictable and assemblers refuse.
+
+SP as a general operand is unpredictable on paper too, but its meaning is plain, so it is let through.
+"""
+
+from simulator.isa.instruction import Access
+from simulator.isa.thumb_registers import PC, SP
+from simulator.isa.thumb_roles import Roles
+from simulator.isa.thumb_syntax import Syntax
+
+_LITERAL_KINDS = frozenset(("load", "load_dual", "fp_load", "table_branch"))
+_BARRED_FROM_IT = frozenset(("it", "cbz", "cbnz", "cps"))
+
+
+def is_legal_in_it_block(syntax: Syntax) -> bool:
+    return syntax.mnemonic.condition is None and syntax.mnemonic.name not in _BARRED_FROM_IT
+
+
+def is_address_of_label(syntax: Syntax) -> bool:
+    """ADR, which capstone spells as a sum with PC when it is wide."""
+    return syntax.mnemonic.name == "adr" or (syntax.mnemonic.stem in ("addw", "subw") and syntax.registers[1] == PC)
+
+
+def is_legal_operation(syntax: Syntax, roles: Roles) -> bool:
+    """For an instruction with no access."""
+    name, registers = syntax.mnemonic.name, syntax.registers
+    if syntax.has_doubles and roles.kind != "fp_transfer_pair":
+        return False
+    if roles.outputs == 2 and registers[0] == registers[1]:
+        return False
+    if PC not in registers:
+        return True
+    if syntax.encoding <= 0xFFFF:
+        return name in ("mov", "bx") or (name == "add" and registers != (PC, PC))
+    if roles.kind == "preload":
+        return PC not in registers[1:]
+    return is_address_of_label(syntax) and registers[0] != PC
+
+
+def is_legal_access(syntax: Syntax, kind: str, access: Access) -> bool:
+    registers = access.registers
+    if not registers or access.index == PC:
+        return False
+    if access.base == PC and (access.writeback or kind not in _LITERAL_KINDS):
+        return False
+    if access.writeback and access.base in registers and syntax.encoding > 0xFFFF:
+        return False
+    if kind in ("load_multiple", "store_multiple") and SP in registers:
+        return False
+    if kind == "load_dual" and registers[0] == registers[1]:
+        return False
+    if kind == "store_exclusive" and syntax.registers[0] in (PC, *syntax.registers[1:]):
+        return False
+    return PC not in registers or kind in ("load_multiple", "table_branch") or syntax.mnemonic.name == "ldr"
