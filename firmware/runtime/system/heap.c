@@ -1,0 +1,16 @@
+/* The heap grows from the end of the data towards the stack. */
+extern char end[];
+extern char __heap_limit[] __attribute__((weak));
+
+__attribute__((weak)) void *_sbrk(int increment)
+{
+    static unsigned used;
+    unsigned top = (unsigned)end + used, stack = (unsigned)&increment;
+    unsigned limit = __heap_limit ? (unsigned)__heap_limit : stack;
+    if (top <= stack && stack < limit)
+        limit = stack;
+    if (increment > 0 && (top > limit || (unsigned)increment > limit - top))
+        return (void *)-1;
+    used += increment;
+    return (void *)top;
+}

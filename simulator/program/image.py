@@ -1,0 +1,75 @@
+"""A program as it sits in memory, whatever file it came from."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from msgspec import Struct
+
+from simulator.program.functions import Code, Label
+from simulator.program.symbols import Symbols
+
+MAX_PROGRAM_BYTES = 128 << 20
+"""Of memory, zeroed data included."""
+
+
+class Segment(Struct, frozen=True):
+    load_address: int
+    """Where `data` is at reset. Start-up code copies it to `run_address` if that differs."""
+    run_address: int
+    data: bytes
+    size_bytes: int
+    """At `run_address`: the data and the zeroes after it."""
+    writable: bool
+    executable: bool
+
+
+class Program(Struct, frozen=True, kw_only=True, dict=True):
+    name: str
+    architecture: str = "thumb"
+    entry: int | None
+    """With the Thumb bit cleared."""
+    segments: tuple[Segment, ...]
+    image: bytes
+    """The ELF file; empty for HEX and raw images."""
+    toolchain: str | None = None
+    """The compiler, its version and its flags, if we built the program."""
+    warnings: tuple[str, ...] = ()
+    hard_float: bool = False
+    """Floating-point arguments are passed in FPU registers."""
+    section_spans: tuple[tuple[int, int], ...] = ()
+    """Start and end of each section that holds data or code, rather than only reserving a stack or a heap."""
+    labels: tuple[Label, ...] = ()
+    code_spans: tuple[tuple[int, int], ...] = ()
+    """Start and end of each section that may hold instructions."""
+    handlers: tuple[int, ...] = ()
+    """The addresses in the vector table, if the program starts with one."""
+
+    def __repr__(self) -> str:
+        return f"<Program {self.name}>"
+
+    @property
+    def static_ranges(self) -> tuple[range, ...]:
+        """The run addresses that a stack must stay out of, in ascending order."""
+        return tuple(range(start, end) for start, end in sorted(self.section_spans))
+
+    def bytes_at(self, start: int, end: int) -> bytes:
+        """What the file puts at these run addresses; shorter where its segment ends first."""
+        for segment in self.segments:
+            if 0 <= start - segment.run_address < len(segment.data):
+                return segment.data[start - segment.run_address : end - segment.run_address]
+        return b""
+
+    @cached_property
+    def symbols(self) -> Symbols:
+        code = [Code(start, self.bytes_at(start, end)) for start, end in self.code_spans]
+        return Symbols(self.labels, code, self.handlers if self.entry is None else (self.entry, *self.handlers))
+
+    def source_line(self, address: int) -> str | None:
+        """Such as `mul.c:12`, if the program has debugging information for the address."""
+        return self._line_finder(address) if self.image else None
+
+    @cached_property
+    def _line_finder(self) -> Callable[[int], str | None]:
+        from simulator.program.lines import LineTable  # pyelftools is slow to import
+
+        return LineTable(self.image).find

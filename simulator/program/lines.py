@@ -1,0 +1,43 @@
+"""Source lines, from an ELF file's DWARF."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from io import BytesIO
+from typing import Any
+
+from elftools.elf.elffile import ELFFile
+
+
+class LineTable:
+    def __init__(self, image: bytes) -> None:
+        try:
+            self._rows = sorted(_rows(image))
+        except Exception:  # pyelftools reports damaged DWARF with errors of any type, and a run can do without it
+            self._rows = []
+
+    def find(self, address: int) -> str | None:
+        index = bisect_right(self._rows, address, key=lambda row: row[0])
+        return self._rows[index - 1][2] if index and address < self._rows[index - 1][1] else None
+
+
+def _rows(image: bytes) -> Iterator[tuple[int, int, str]]:
+    """The start, end and `file:line` of each stretch of code."""
+    elf = ELFFile(BytesIO(image))
+    if elf.get_section_by_name(".debug_line") is None:
+        return
+    dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+    for unit in dwarf.iter_CUs():
+        if program := dwarf.line_program_for_CU(unit):
+            yield from _unit_rows(program)
+
+
+def _unit_rows(program: Any) -> Iterator[tuple[int, int, str]]:
+    states = [entry.state for entry in program.get_entries() if entry.state]
+    first_index = 0 if program["version"] >= 5 else 1
+    files = {
+        index: entry.name.decode(errors="replace").replace("\\", "/").rpartition("/")[2]
+        for index, entry in enumerate(program["file_entry"], first_index)
+    }
+    for state, following in zip(states, states[1:], strict=False):
+        if not state.end_sequence and state.line and state.address < following.address and state.file in files:
+            yield state.address, following.address, f"{files[state.file]}:{state.line}"

@@ -1,0 +1,144 @@
+"""Finds the cross compiler, and runs it and its linker."""
+
+import os
+import re
+import shutil
+from collections.abc import Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+
+from simulator.errors import InputError
+
+GCC = "arm-none-eabi-gcc"
+_MAX_MESSAGE_LINES = 20
+_LINKER_FLAGS_WITH_VALUE = ("-T", "-L", "-l", "-u", "-e", "-Xlinker")
+_DRIVER_LINK_FLAGS = ("-nostdlib", "-nostartfiles", "-nodefaultlibs", "-static", "-s")
+
+
+def runtime_folder() -> Path:
+    return _package_folder("simulator.firmware") / "runtime"
+
+
+def zig_binary() -> Path:
+    return _package_folder("ziglang") / ("zig.exe" if os.name == "nt" else "zig")
+
+
+def _package_folder(name: str) -> Path:
+    spec = find_spec(name)
+    if spec is None or spec.origin is None:
+        raise InputError(f"the Python package {name} is missing; install boardless again")
+    return Path(spec.origin).parent
+
+
+def run_tool(command: Sequence[str | Path], failure: str, scratch: Path | None = None) -> str:
+    """The tool's output. If it fails, an InputError quotes it after `failure`, leaving out the `scratch` folder."""
+    import subprocess
+
+    environment = os.environ | {"LC_ALL": "C"} | ({"TMPDIR": str(scratch)} if scratch else {})
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", env=environment
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot run {command[0]}: {error}") from error
+    if done.returncode == 0:
+        return done.stdout
+    message = re.sub(r"(?m)^\S*/(ld|as): ", r"\1: ", done.stderr + done.stdout)
+    if scratch:
+        message = re.sub(rf"{re.escape(str(scratch))}/(\d+/)?", "", message)
+    lines = [line[:400] for line in message.splitlines() if not line.startswith("collect2:")]
+    first_error = next((index for index, line in enumerate(lines) if "error" in line.lower()), 0)
+    lines = lines[max(0, min(first_error - 2, len(lines) - _MAX_MESSAGE_LINES)) :]
+    shown = lines[:_MAX_MESSAGE_LINES] + ["..."] * (len(lines) > _MAX_MESSAGE_LINES)
+    raise InputError(f"{failure}:\n" + ("\n".join(shown) or f"{command[0]} ended with status {done.returncode}"))
+
+
+class Toolchain:
+    """Choosing one starts no process. Its properties do, so a cached build never reads them."""
+
+    def __init__(self, cc: str | None) -> None:
+        choice = cc or ("gcc" if shutil.which(GCC) else "clang")
+        self.bundled = choice.lower() == "clang"
+        found = zig_binary() if self.bundled else shutil.which(GCC if choice.lower() == "gcc" else choice)
+        if found is None:
+            missing = f"{GCC} is not on PATH" if choice.lower() == "gcc" else f"no compiler {choice} can be run"
+            raise InputError(f"{missing}; --cc takes gcc, clang (which comes with boardless) or a compiler's path")
+        self.binary = Path(found).absolute()
+
+    @cached_property
+    def _command(self) -> list[str]:
+        return [str(self.binary), "clang"] if self.bundled else [str(self.binary)]
+
+    @cached_property
+    def version(self) -> str:
+        line = run_tool([*self._command, "--version"], f"{self.binary} is not a C compiler").partition("\n")[0]
+        return f"{line} (ziglang)" if self.bundled else line
+
+    @cached_property
+    def is_clang(self) -> bool:
+        return self.bundled or "clang" in self.version
+
+    @cached_property
+    def has_newlib(self) -> bool:
+        if self.is_clang:
+            return False
+        failure = f"{self.binary} is not GCC or clang"
+        if not (machine := run_tool([*self._command, "-dumpmachine"], failure).strip()).startswith("arm"):
+            raise InputError(f"{self.binary} compiles for {machine or 'nothing'}, not for Arm; use {GCC} or --cc clang")
+        return Path(run_tool([*self._command, "-print-file-name=libc.a"], failure).strip()).is_absolute()
+
+    def compile(self, source: Path, output: Path, flags: Sequence[str], failure: str, scratch: Path) -> None:
+        headers = runtime_folder() / "include"
+        own: list[str | Path] = [] if self.has_newlib else ["-idirafter", headers]
+        if self.is_clang:
+            own += ["--target=thumbv7em-none-eabi", "-Qunused-arguments"]
+            # Objects from GCC for this target have short enums, and must agree with ours.
+            own += ["-fshort-enums"]
+        elif not self.has_newlib:
+            own += ["-idirafter", headers / "gcc"]
+        if self.bundled:
+            own += ["-nostdinc", "-isystem", self.binary.parent / "lib" / "include"]
+        own += [f"-fdebug-prefix-map={scratch}=."]
+        run_tool([*self._command, *own, *split_flags(flags)[0], "-c", source, "-o", output], failure, scratch)
+
+    def link(self, files: Sequence[Path], runtime: Sequence[Path], output: Path, flags: Sequence[str]) -> None:
+        """Writes the files that it read to `output` with the suffix .d."""
+        compiling, linking = split_flags(flags)
+        # Exporting every symbol keeps link-time optimisation from dropping functions that only --call reaches.
+        common = ["--nmagic", "--export-dynamic", "--undefined=main", f"--dependency-file={output.with_suffix('.d')}"]
+        command: list[str | Path]
+        if self.is_clang:
+            command = [zig_binary(), "ld.lld", *common, "-z", "norelro", *files, *_for_lld(linking), *runtime]
+        else:
+            passed = [part for flag in (*common, "--no-warn-mismatch") for part in ("-Xlinker", flag)]
+            libraries = ["-lgcc", *(["-lc", "-lm"] if self.has_newlib else [])]
+            command = [*self._command, *compiling, "-nostdlib", *passed, *files, *linking]
+            command += ["-Wl,--start-group", *runtime, *libraries, "-Wl,--end-group"]
+        run_tool([*command, "-o", output], "cannot link the program", output.parent)
+
+
+def split_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Those for the compiler, and those for the linker."""
+    compiling: list[str] = []
+    linking: list[str] = []
+    remaining = iter(flags)
+    for flag in remaining:
+        if flag in _LINKER_FLAGS_WITH_VALUE:
+            linking += [flag, next(remaining, "")]
+        elif flag.startswith(("-Wl,", "-T", "-L", "-l")) or flag in _DRIVER_LINK_FLAGS:
+            linking.append(flag)
+        else:
+            compiling.append(flag)
+    return compiling, linking
+
+
+def _for_lld(linking: Sequence[str]) -> list[str]:
+    """A compiler driver's link flags as the linker spells them. Our runtime stands in for the usual libraries."""
+    dropped = ("-Xlinker", "-lm", "-lc", "-lgcc", "-lnosys", "-nostdlib", "-nostartfiles", "-nodefaultlibs")
+    return [
+        part
+        for flag in linking
+        if flag not in dropped
+        for part in (flag[4:].split(",") if flag[:4] == "-Wl," else [flag])
+    ]

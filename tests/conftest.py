@@ -1,0 +1,17 @@
+import os
+import shutil
+import tempfile
+
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    """One build cache for the whole run, apart from the user's. Parallel workers inherit it."""
+    if not hasattr(config, "workerinput") and "BOARDLESS_CACHE_DIR" not in os.environ:
+        folder = os.environ["BOARDLESS_CACHE_DIR"] = tempfile.mkdtemp(prefix="boardless-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
