@@ -1,4 +1,4 @@
-"""Choices of registers that capstone accepts, but that ARMv7-M leaves unpredictable and assemblers refuse.
+"""Encodings that capstone accepts, but that ARMv7-M leaves unpredictable and assemblers refuse.
 
 SP as a general operand is unpredictable on paper too, but its meaning is plain, so it is let through.
 """
@@ -10,6 +10,21 @@ from simulator.isa.thumb_syntax import Syntax
 
 _LITERAL_KINDS = frozenset(("load", "load_dual", "fp_load", "table_branch"))
 _BARRED_FROM_IT = frozenset(("it", "cbz", "cbnz", "cps"))
+_FIELDS = frozenset(("sbfx", "ubfx", "bfi", "bfc"))
+_REPEAT_SOURCE = frozenset(("clz", "rbit", "rev", "rev16", "revsh"))
+"""Their wide encodings name the source register twice."""
+
+
+def _sets_reserved_bits(encoding: int) -> bool:
+    """Is one of the bits set that the manual draws as (0)?"""
+    group = encoding >> 24
+    if group in (0xEA, 0xEB):  # Data processing with a shifted register.
+        return bool(encoding & 0x8000)
+    if group in (0xF3, 0xF7) and not encoding & 0x8000:  # Saturation and bit fields.
+        return bool(encoding & 0x0400_0020)
+    if group == 0xFA:  # Extends.
+        return encoding & 0x0080_00C0 == 0xC0
+    return encoding >> 8 == 0x47 and bool(encoding & 7)  # BX and BLX.
 
 
 def is_legal_in_it_block(syntax: Syntax) -> bool:
@@ -24,6 +39,12 @@ def is_address_of_label(syntax: Syntax) -> bool:
 def is_legal_operation(syntax: Syntax, roles: Roles) -> bool:
     """For an instruction with no access."""
     name, registers = syntax.mnemonic.name, syntax.registers
+    if _sets_reserved_bits(syntax.encoding):
+        return False
+    if name in _FIELDS and not _is_legal_field(syntax):
+        return False
+    if name in _REPEAT_SOURCE and syntax.encoding > 0xFFFF and (syntax.encoding >> 16 ^ syntax.encoding) & 15:
+        return False
     if syntax.has_doubles and roles.kind != "fp_transfer_pair":
         return False
     if roles.outputs == 2 and registers[0] == registers[1]:
@@ -37,6 +58,12 @@ def is_legal_operation(syntax: Syntax, roles: Roles) -> bool:
     return is_address_of_label(syntax) and registers[0] != PC
 
 
+def _is_legal_field(syntax: Syntax) -> bool:
+    encoding = syntax.encoding
+    lowest, last = encoding >> 10 & 0x1C | encoding >> 6 & 3, encoding & 31
+    return lowest <= last if syntax.mnemonic.name in ("bfi", "bfc") else lowest + last < 32
+
+
 def is_legal_access(syntax: Syntax, kind: str, access: Access) -> bool:
     registers = access.registers
     if not registers or access.index == PC:
@@ -45,7 +72,13 @@ def is_legal_access(syntax: Syntax, kind: str, access: Access) -> bool:
         return False
     if access.writeback and access.base in registers and syntax.encoding > 0xFFFF:
         return False
-    if kind in ("load_multiple", "store_multiple") and SP in registers:
+    if kind in ("load_multiple", "store_multiple"):
+        if SP in registers or (len(registers) == 1 and syntax.encoding > 0xFFFF):
+            return False
+    elif kind in ("fp_load_multiple", "fp_store_multiple"):
+        # Capstone cuts short a list that runs past the last register.
+        return access.register_count == (syntax.encoding & 0xFF) >> syntax.has_doubles
+    if kind in ("load_exclusive", "store_exclusive") and SP in syntax.registers[:-1]:
         return False
     if kind == "load_dual" and registers[0] == registers[1]:
         return False

@@ -29,13 +29,18 @@ def access_of(syntax: Syntax, kind: str, address: int) -> Access:
     return _multiple(syntax, kind) if kind in _MULTIPLES else _addressed(syntax, kind, address)
 
 
+def _span_bytes(syntax: Syntax, units: int) -> int:
+    """How far a multiple moves its base. FLDMX and FSTMX, which libgcc's unwinder has, step over one more word."""
+    return 4 * (syntax.encoding & 0xFF if syntax.has_doubles else units)
+
+
 def _multiple(syntax: Syntax, kind: str) -> Access:
     name, registers = syntax.mnemonic.name, syntax.registers
     base, registers = (SP, registers) if name in _STACK else (registers[0], registers[1:])
     writeback = name in _STACK or "!" in syntax.operand_text
     return Access(
         is_store=kind in _STORES,
-        address=plus(reg(base), -4 * len(registers) if name in _DESCENDING else 0),
+        address=plus(reg(base), -_span_bytes(syntax, len(registers)) if name in _DESCENDING else 0),
         unit_bytes=4,
         units=len(registers),
         registers=registers,
@@ -95,4 +100,4 @@ def written_back(syntax: Syntax, access: Access) -> Expression:
     """The base register after an access with writeback."""
     if not access.post_indexed:
         return access.address
-    return plus(access.address, syntax.immediates[0] if syntax.immediates else 4 * access.units)
+    return plus(access.address, syntax.immediates[0] if syntax.immediates else _span_bytes(syntax, access.units))

@@ -24,6 +24,10 @@ _CANONICAL = {
     "movw": "mov",
     "vldmia": "vldm",
     "vstmia": "vstm",
+    "fldmiax": "vldm",
+    "fldmdbx": "vldmdb",
+    "fstmiax": "vstm",
+    "fstmdbx": "vstmdb",
     "cpsid": "cps",
     "cpsie": "cps",
 }
