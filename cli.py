@@ -13,7 +13,7 @@ if __name__ == "__main__":
         if not python.exists() or Path(sys.prefix).resolve() == environment.resolve():
             print("boardless is not installed: run `make demo` or `pip install -e .` first", file=sys.stderr)
             sys.exit(2)
-        os.execv(python, [python, __file__, *sys.argv[1:]])
+        os.execv(python, [str(python), __file__, *sys.argv[1:]])
 
     from simulator.commands.main import main
 

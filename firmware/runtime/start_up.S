@@ -21,6 +21,18 @@
 .Lskip\@:
     .endm
 
+    /* Weak, because a user's linker script need not have these arrays. */
+    .macro call_each start, end
+    .weak \start, \end
+    ldr r4, =\start
+    ldr r5, =\end
+    b 2f
+1:  ldr r3, [r4], #4
+    blx r3
+2:  cmp r4, r5
+    blo 1b
+    .endm
+
     .text
     .global Reset_Handler
     .type Reset_Handler, %function
@@ -50,18 +62,10 @@ Reset_Handler:
 
     call_if_linked SystemInit
 
-    /* A user's linker script need not have these arrays. */
-    .weak __preinit_array_start, __init_array_end
-    ldr r4, =__preinit_array_start
-    ldr r5, =__init_array_end
-    cbz r4, 3f
-    b 2f
-1:  ldr r3, [r4], #4
-    blx r3
-2:  cmp r4, r5
-    blo 1b
+    call_each __preinit_array_start, __preinit_array_end
+    call_each __init_array_start, __init_array_end
 
-3:  movs r0, #0                 /* argc, and an argv that holds only its terminator */
+    movs r0, #0                 /* argc, and an argv that holds only its terminator */
     push {r0, r1}
     mov r1, sp
     bl main

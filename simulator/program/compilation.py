@@ -3,6 +3,7 @@
 import re
 import shlex
 import time
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from os import cpu_count
@@ -17,11 +18,16 @@ from simulator.program.build import LANGUAGES, Input
 from simulator.program.dependencies import find_dependencies
 from simulator.program.elf import object_uses_hard_float, read_elf
 from simulator.program.image import Program
+from simulator.program.linker_script import ENTRY_NAMES
 from simulator.program.placement import placed
 from simulator.program.runtime import Runtime
-from simulator.program.toolchain import Toolchain
+from simulator.program.toolchain import Toolchain, ToolError
 
 _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfpu=fpv4-sp-d16")
+_SCRIPT_FLAG = r"(-Wl,(.*,)?)?(-T(?!text|data|bss)|--script)"
+_NO_FPU_FLAG = r"-mcpu=cortex-m(0|1|3|23)(?!\d)|-march=armv[67]s?-m|-m(cpu|arch)=.*\+nofp"
+_START_UP_SYMBOLS = frozenset(("_estack", "_sidata", "_sdata", "_edata", "_sbss", "_ebss"))
+_MIXED_ABI = "the objects mix hard and soft float ABIs: floating-point arguments passed between them will be wrong"
 
 
 def compile_and_link(
@@ -32,9 +38,11 @@ def compile_and_link(
     units = [file for file in inputs if _language(file) or not (file.generated or file.path.suffix == ".h")]
     if not units:
         raise InputError("nothing to build: give at least one .c, .s or .S source, object or archive")
-    float_abi = _float_abi([file for file in units if not _language(file)], cflags)
-    flags = [*_TARGET_FLAGS, f"-mfloat-abi={float_abi}", "-O2", "-g", *cflags]
-    name = str(units[0].path)
+    hard_objects = {object_uses_hard_float(str(file.path), file.data) for file in units if not _language(file)}
+    float_abi = _float_abi(hard_objects, cflags)
+    target_flags = [*_TARGET_FLAGS, f"-mfloat-abi={float_abi}"]
+    flags = [*target_flags, "-O2", "-g", *cflags]
+    name = _printable(str(units[0].path))
     try:
         with TemporaryDirectory(prefix="boardless-") as folder:
             scratch = Path(folder).resolve()
@@ -42,23 +50,55 @@ def compile_and_link(
                 if file.generated:
                     _write_generated(file, scratch / "0")
             objects = _compile_all(units, toolchain, flags, scratch)
-            runtime = Runtime(toolchain, tools_key, [*_TARGET_FLAGS, f"-mfloat-abi={float_abi}"], scratch)
-            (scratch / "board.ld").write_text(script)
-            own_script = any(
-                re.match(r"-T(?!text|data|bss)|-Wl,(.*,)?(-T(?!text|data|bss)|--script)", f) for f in cflags
-            )
-            link_flags = flags if own_script else [*flags, "-T", str(scratch / "board.ld")]
-
-            # Only the linker can say what archives and link-time optimisation define, so it goes first.
-            program = read_elf(name, runtime.link(objects, link_flags))
-            if "main" in program.symbols and not _starts_itself(placed(program, board)):
-                program = read_elf(name, runtime.link([runtime.start_up(), *objects], link_flags))
+            script_flags = []
+            if not any(re.match(_SCRIPT_FLAG, flag) for flag in cflags):
+                (scratch / "board.ld").write_text(script)
+                script_flags = ["-T", str(scratch / "board.ld")]
+            runtime = Runtime(toolchain, tools_key, target_flags, scratch)
+            program = _link(name, objects, [*flags, *script_flags], runtime, board, own_script=not script_flags)
             sources = [_location(file, scratch) for file in units if _language(file)]
             dependencies = find_dependencies(sources, cflags, scratch, started_ns)
     except OSError as error:
         raise InputError(f"cannot build {name} in the temporary folder: {error.strerror}") from error
-    described = f"{toolchain.version} {shlex.join(flags)}"
-    return replace(program, toolchain=described, hard_float=float_abi == "hard"), dependencies
+    except ToolError as error:
+        _explain_overflow(name, board, error)
+        raise
+    hard_float = float_abi == "hard"
+    warnings = (*program.warnings, _MIXED_ABI) if (not hard_float) in hard_objects else program.warnings
+    described = _printable(f"{toolchain.version} {shlex.join(flags)}")
+    return replace(program, toolchain=described, hard_float=hard_float, warnings=warnings), dependencies
+
+
+def _link(
+    name: str, objects: Sequence[Path], flags: Sequence[str], runtime: Runtime, board: Board, own_script: bool
+) -> Program:
+    """Only the linker can say what archives and link-time optimisation define, so start-up code waits for its word."""
+    program = placed(read_elf(name, runtime.link(objects, flags)), board)
+    for entry in ENTRY_NAMES:
+        if entry in program.symbols:  # the linker overlooks one that is not global
+            return replace(program, entry=program.symbols.address_of(entry)) if program.entry is None else program
+    if program.handlers or not any(label.name == "main" and label.binding != "local" for label in program.labels):
+        return program
+    if own_script and not _START_UP_SYMBOLS.issubset(label.name for label in program.labels):
+        needs = ", ".join(sorted(_START_UP_SYMBOLS))
+        return replace(program, warnings=(*program.warnings, f"no start-up code: the linker script must set {needs}"))
+    return read_elf(name, runtime.link([runtime.start_up(), *objects], [*flags, "-Wl,--entry=Reset_Handler"]))
+
+
+def _explain_overflow(name: str, board: Board, error: ToolError) -> None:
+    overflows = re.findall(r"region [`']board_(\w+)':? overflowed by (\d+) bytes", error.output)
+    if overflows:
+        region = overflows[0][0]
+        excess = max(int(size) for other, size in overflows if other == region)
+        raise InputError(
+            f"{name} does not fit {board.name}: it is {excess:,} bytes too large for the region {region}; "
+            "make it smaller, or choose a board with more memory"
+        ) from error
+
+
+def _printable(text: str) -> str:
+    """File names need not be valid Unicode."""
+    return text.encode(errors="replace").decode()
 
 
 def _language(file: Input) -> str | None:
@@ -77,17 +117,14 @@ def _write_generated(file: Input, folder: Path) -> None:
     (folder / file.path).write_bytes(file.data)
 
 
-def _float_abi(objects: Sequence[Input], cflags: Sequence[str]) -> str:
+def _float_abi(hard_objects: set[bool | None], cflags: Sequence[str]) -> str:
     """What the flags ask for, else what the objects were compiled with, else hard."""
-    hard = {object_uses_hard_float(str(file.path), file.data) for file in objects}
     asked = [flag.partition("=")[2] for flag in cflags if re.fullmatch("-mfloat-abi=(hard|soft|softfp)", flag)]
     if asked:
         return asked[-1]
-    if any(
-        re.match(r"-mcpu=cortex-m(0|1|3|23)(?!\d)|-march=armv[67]s?-m|-m(cpu|arch)=.*\+nofp", flag) for flag in cflags
-    ):
+    if any(re.match(_NO_FPU_FLAG, flag) for flag in cflags):
         return "soft"
-    return "softfp" if False in hard and True not in hard else "hard"
+    return "softfp" if False in hard_objects and True not in hard_objects else "hard"
 
 
 def _compile_all(units: Sequence[Input], toolchain: Toolchain, flags: Sequence[str], scratch: Path) -> list[Path]:
@@ -99,9 +136,11 @@ def _compile_all(units: Sequence[Input], toolchain: Toolchain, flags: Sequence[s
         folder.mkdir()
         own = ["-I", str(scratch / "0")] if file.generated else []
         own += ["-iquote" if language == "c" else "-I", str(source.parent)]
-        if source.name.startswith(("@", "-")):  # compilers hand the bare name on to their own stages
-            (folder / f"_{source.name}").symlink_to(source)
-            source = folder / f"_{source.name}"
+        # Compilers hand the bare name on to their own stages, and assemblers stumble over a byte-order mark.
+        name = re.sub("^(?=[@-])", "_", source.name)
+        if name != source.name or file.data.startswith(BOM_UTF8):
+            source = folder / name
+            source.write_bytes(file.data.removeprefix(BOM_UTF8))
         output = folder / f"{source.stem}.o"
         own += ["-MD", "-MF", str(folder / "headers.d"), "-MT", "object", "-x", language]
         toolchain.compile(source, output, [*flags, *own], f"cannot build {file.path}", scratch)
@@ -111,9 +150,3 @@ def _compile_all(units: Sequence[Input], toolchain: Toolchain, flags: Sequence[s
         objects = list(pool.map(object_of, range(1, len(units) + 1), units))
     # GNU ld takes from an archive only what the files before it lack.
     return sorted(objects, key=lambda path: path.suffix == ".a")
-
-
-def _starts_itself(program: Program) -> bool:
-    return bool(program.handlers) or any(
-        name in program.symbols for name in ("Reset_Handler", "reset_handler", "_start")
-    )

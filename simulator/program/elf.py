@@ -35,8 +35,11 @@ def read_elf(name: str, image: bytes) -> Program:
         segments = tuple(_segments(name, image, elf, allocated))
         _check_layout(name, segments)
         attributes = _attributes(elf)
-        hard_flag = bool(elf["e_flags"] & E_FLAGS.EF_ARM_ABI_FLOAT_HARD)
-        code = [_span(section) for section in allocated if section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR]
+        hard_float = _declared_hard_float(attributes)
+        if hard_float is None:  # assembly that names an FPU is taken to use it for arguments, as in our own builds
+            hard_float = "TAG_FP_ARCH" in attributes or bool(elf["e_flags"] & E_FLAGS.EF_ARM_ABI_FLOAT_HARD)
+        labels = tuple(_labels(image, sections))
+        code = [_span(section) for section in allocated if _holds_code(section, labels)]
         static = [_span(section) for section in allocated if not _only_reserves(section)]
         filled = [(segment, (segment.run_address, segment.run_address + len(segment.data))) for segment in segments]
         return Program(
@@ -45,10 +48,10 @@ def read_elf(name: str, image: bytes) -> Program:
             segments=segments,
             image=image,
             warnings=tuple(_core_warnings(name, attributes)),
-            hard_float=hard_flag or attributes.get("TAG_ABI_VFP_ARGS") == 1,
+            hard_float=hard_float,
             section_spans=tuple(static or (span for _, span in filled)),
             code_spans=tuple(code or (span for segment, span in filled if segment.executable)),
-            labels=tuple(_labels(image, sections)),
+            labels=labels,
         )
 
 
@@ -58,7 +61,10 @@ def object_uses_hard_float(name: str, data: bytes) -> bool | None:
     if start < 0:
         return None
     with _opened(name, data[start:]) as elf:
-        attributes = _attributes(elf)
+        return _declared_hard_float(_attributes(elf))
+
+
+def _declared_hard_float(attributes: dict[str, Any]) -> bool | None:
     if attributes.get("TAG_ABI_VFP_ARGS") == 1:
         return True
     return False if "TAG_ABI_FP_NUMBER_MODEL" in attributes else None
@@ -92,6 +98,14 @@ def _slice(name: str, image: bytes, offset: int, size_bytes: int) -> bytes:
 
 def _span(section: Any) -> tuple[int, int]:
     return section["sh_addr"], section["sh_addr"] + section["sh_size"]
+
+
+def _holds_code(section: Any, labels: Sequence[Label]) -> bool:
+    """Functions that start-up code copies to RAM often sit in a section that is marked only as data."""
+    start, end = _span(section)
+    return bool(section["sh_flags"] & SH_FLAGS.SHF_EXECINSTR) or any(
+        start <= label.address < end and label.kind in ("function", "code_mark") for label in labels
+    )
 
 
 def _only_reserves(section: Any) -> bool:
@@ -139,7 +153,8 @@ def _check_layout(name: str, segments: Sequence[Segment]) -> None:
 
 
 def _labels(image: bytes, sections: Sequence[Any]) -> Iterator[Label]:
-    """Unpacked here because pyelftools takes some thirty times as long over a symbol table."""
+    """Unpacked here because pyelftools takes many times as long over a symbol table."""
+    unloaded = {index for index, section in enumerate(sections) if section.name.startswith(".debug")}
     for table in (section for section in sections if section["sh_type"] == "SHT_SYMTAB"):
         strings = table.stringtable.data()
         file = ""
@@ -148,15 +163,14 @@ def _labels(image: bytes, sections: Sequence[Any]) -> Iterator[Label]:
             symbol_type, binding = info & 15, _BINDINGS.get(info >> 4, "global")
             if symbol_type == _STT_FILE:
                 file = name.rpartition("/")[2]
-            elif name and index and symbol_type != _STT_SECTION:
-                in_code = index < len(sections) and sections[index]["sh_flags"] & SH_FLAGS.SHF_EXECINSTR
+            elif name and index and symbol_type != _STT_SECTION and index not in unloaded:
                 kind: Literal["function", "untyped", "data", "code_mark", "data_mark"]
                 if name.partition(".")[0] in ("$t", "$d", "$a"):
                     kind = "code_mark" if name[1] == "t" else "data_mark"
                 elif symbol_type == _STT_FUNC:
                     kind, value = "function", value & ~1
                 else:
-                    kind = "untyped" if symbol_type == _STT_NOTYPE and in_code else "data"
+                    kind = "untyped" if symbol_type == _STT_NOTYPE and index < len(sections) else "data"
                 yield Label(name, value, size_bytes, kind, binding, file if binding == "local" else "")
 
 

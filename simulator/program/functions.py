@@ -101,6 +101,7 @@ def _cut(
         if label.kind in ("function", "untyped") and not label.name.startswith(".L"):
             names.setdefault(label.address, []).append(label)
     candidates = {address for address in (*names, *called) if is_instruction(address)}
+    candidates.update(address for address in names if address in called)  # even if it starts with a .hword
     candidates.update(address for address in marked if section.start <= address < _end(section))
 
     start, best = section.start, None

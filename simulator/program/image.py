@@ -72,4 +72,4 @@ class Program(Struct, frozen=True, kw_only=True, dict=True):
     def _line_finder(self) -> Callable[[int], str | None]:
         from simulator.program.lines import LineTable  # pyelftools is slow to import
 
-        return LineTable(self.image).find
+        return LineTable(self.image, code_at_zero=not self.handlers).find

@@ -3,15 +3,20 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import pairwise
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
+_Row = tuple[int, int, str]
+"""The start, end and `file:line` of a stretch of code."""
+
 
 class LineTable:
-    def __init__(self, image: bytes) -> None:
+    def __init__(self, image: bytes, code_at_zero: bool) -> None:
+        """Linkers give address 0 to the lines of code that they discard; `code_at_zero` keeps those."""
         try:
-            self._rows = sorted(_rows(image))
+            self._rows = sorted(row for rows in _sequences(image) if code_at_zero or rows[0][0] for row in rows)
         except Exception:  # pyelftools reports damaged DWARF with errors of any type, and a run can do without it
             self._rows = []
 
@@ -20,24 +25,27 @@ class LineTable:
         return self._rows[index - 1][2] if index and address < self._rows[index - 1][1] else None
 
 
-def _rows(image: bytes) -> Iterator[tuple[int, int, str]]:
-    """The start, end and `file:line` of each stretch of code."""
+def _sequences(image: bytes) -> Iterator[list[_Row]]:
     elf = ELFFile(BytesIO(image))
     if elf.get_section_by_name(".debug_line") is None:
         return
     dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
     for unit in dwarf.iter_CUs():
         if program := dwarf.line_program_for_CU(unit):
-            yield from _unit_rows(program)
+            yield from _unit_sequences(program)
 
 
-def _unit_rows(program: Any) -> Iterator[tuple[int, int, str]]:
+def _unit_sequences(program: Any) -> Iterator[list[_Row]]:
     states = [entry.state for entry in program.get_entries() if entry.state]
     first_index = 0 if program["version"] >= 5 else 1
     files = {
         index: entry.name.decode(errors="replace").replace("\\", "/").rpartition("/")[2]
         for index, entry in enumerate(program["file_entry"], first_index)
     }
-    for state, following in zip(states, states[1:], strict=False):
+    rows: list[_Row] = []
+    for state, following in pairwise(states):
         if not state.end_sequence and state.line and state.address < following.address and state.file in files:
-            yield state.address, following.address, f"{files[state.file]}:{state.line}"
+            rows.append((state.address, following.address, f"{files[state.file]}:{state.line}"))
+        if following.end_sequence and rows:
+            yield rows
+            rows = []

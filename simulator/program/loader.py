@@ -9,7 +9,7 @@ from simulator.files import read_bytes, read_text
 from simulator.program.build import LANGUAGES, Input, build, build_texts
 from simulator.program.flat import read_hex, read_raw
 from simulator.program.image import Program
-from simulator.program.placement import placed
+from simulator.program.placement import placed, raw_image_address
 
 __all__ = ["build_texts", "load_program"]
 
@@ -81,7 +81,7 @@ def _read_image(file: Input, board: Board) -> Program:
     if suffix in _HEX_SUFFIXES or file.data.startswith(b":0"):
         return read_hex(name, read_text(file.path))
     if suffix in _RAW_SUFFIXES:
-        return read_raw(name, file.data, board.region(board.code_region).start)
+        return read_raw(name, file.data, raw_image_address(name, file.data, board))
     if suffix == ".ld":
         raise InputError(f"{name} is a linker script; pass it as --cflags '-T {name}'")
     raise InputError(

@@ -9,6 +9,9 @@ from simulator.errors import InputError
 from simulator.program.image import Program
 
 _MAX_VECTORS = 256
+_SRAM_SPACE = 0x2000_0000
+_USUAL_STACKS = range(0x1000_0000, 0x3000_0001)
+"""Where Cortex-M4 chips have their RAM, so that a table made for a larger chip is still recognised."""
 
 
 def placed(program: Program, board: Board) -> Program:
@@ -17,7 +20,23 @@ def placed(program: Program, board: Board) -> Program:
         for segment in program.segments:
             _check_fit(program, board, segment.load_address, len(segment.data))
             _check_fit(program, board, segment.run_address, segment.size_bytes)
-    return replace(program, handlers=_handlers(program))
+    return replace(program, handlers=_handlers(program, board))
+
+
+def raw_image_address(name: str, data: bytes, board: Board) -> int:
+    """The start of the code region, or of another view of it if that is where the image's reset vector points."""
+    code = board.region(board.code_region)
+    vectors = _vectors(data, board)
+    if not vectors:
+        return code.start
+    starts = [code.start, *(region.start for region in board.regions if region.alias_of == code.name)]
+    for start in [*starts, 0] if board.elastic else starts:
+        if start < vectors[0] < start + len(data):
+            return start
+    raise InputError(
+        f"{name} is truncated or was linked for another address: {board.name} puts it at {code.start:#010x}, and its "
+        f"reset vector, {vectors[0]:#010x}, points outside it. Choose another board, or give the ELF or HEX file"
+    )
 
 
 def _check_fit(program: Program, board: Board, start: int, size_bytes: int) -> None:
@@ -37,20 +56,28 @@ def _check_fit(program: Program, board: Board, start: int, size_bytes: int) -> N
         address = region.end
 
 
-def _handlers(program: Program) -> tuple[int, ...]:
-    """A vector table is a stack pointer, then odd addresses of code with zeroes between (Arm DDI 0403, B1.5.3)."""
-
-    def is_handler(word: int) -> bool:
-        return bool(word & 1) and any(start < word < end for start, end in program.code_spans)
-
-    first = min((segment for segment in program.segments if segment.data), key=lambda segment: segment.load_address)
-    words = struct.unpack_from(f"<{min(len(first.data) // 4, _MAX_VECTORS)}I", first.data)
-    if len(words) < 2 or words[0] % 4 or not words[0] or not is_handler(words[1]):
+def _vectors(data: bytes, board: Board) -> tuple[int, ...]:
+    """The words from the reset vector on, if `data` starts with a stack pointer and a Thumb address."""
+    words = struct.unpack_from(f"<{min(len(data) // 4, _MAX_VECTORS)}I", data)
+    if len(words) < 2 or words[0] % 4 or not words[1] & 1:
         return ()
+    stack, reset = board.region_at(words[0] - 4), board.region_at(words[1])
+    stack_is_plausible = words[0] in _USUAL_STACKS or (stack is not None and stack.kind == "ram")
+    reset_is_plausible = words[1] < _SRAM_SPACE or (reset is not None and reset.kind != "device")
+    return words[1:] if stack_is_plausible and reset_is_plausible else ()
+
+
+def _handlers(program: Program, board: Board) -> tuple[int, ...]:
+    """A vector table holds odd addresses of code, with zeroes between (Arm DDI 0403, B1.5.3)."""
+    code = board.region(board.code_region)
+    first = min(
+        (segment for segment in program.segments if segment.data),
+        key=lambda segment: (segment.load_address != code.start, segment.load_address),
+    )
     handlers = []
-    for word in words[1:]:
-        if is_handler(word):
+    for word in _vectors(first.data, board):
+        if word & 1 and any(start < word < end for start, end in program.code_spans):
             handlers.append(word & ~1)
-        elif word:
+        elif word or not handlers:
             break
     return tuple(handlers)

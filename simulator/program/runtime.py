@@ -4,12 +4,17 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from simulator.errors import InputError
 from simulator.program import cache
-from simulator.program.toolchain import Toolchain, run_tool, runtime_folder, zig_binary
+from simulator.program.toolchain import Toolchain, ToolError, run_tool, runtime_folder, zig_binary
 
 # No built-ins and no loop idioms, or the compiler would turn memcpy's loop into a call of memcpy.
 _LIBRARY_FLAGS = ("-O2", "-ffreestanding", "-fno-strict-aliasing")
+_ZIG_FLAGS = ("-OReleaseFast", "-fstrip", "-fno-builtin", "-fno-compiler-rt", "-ffunction-sections", "-fdata-sections")
+# What the compiler calls on its own, and the functions of include/math.h.
+_HELPER = (
+    r"__(aeabi|gnu|atomic|stack_chk)_\w+|__[a-z]+[hsdt][ifc]\d?|bcmp"
+    r"|(sqrt|fabs|floor|ceil|trunc|round|fmod|fmin|fmax|fma|sin|cos|sincos|tan|exp|exp2|log|log2|log10)f?"
+)
 
 
 class Runtime:
@@ -21,7 +26,7 @@ class Runtime:
         self._target_flags = target_flags
         self._scratch = scratch
         self._libraries: list[Path] = []
-        self._unused = [self._library]
+        self._helper_names: set[str] = set()
 
     def link(self, objects: Sequence[Path], flags: Sequence[str]) -> bytes:
         output = self._scratch / "program.elf"
@@ -29,10 +34,40 @@ class Runtime:
             try:
                 self._toolchain.link(objects, self._libraries, output, flags)
                 return output.read_bytes()
-            except InputError as error:
-                if not self._unused or not re.search("undefined (hidden )?(symbol|reference)", str(error)):
+            except ToolError as error:
+                missing = re.findall(r"undefined (?:hidden )?(?:symbol: |reference to `)([^'\s]+)", error.output)
+                if not self._supply(missing):
                     raise
-                self._libraries.append(self._unused.pop(0)())
+
+    def _supply(self, missing: Sequence[str]) -> bool:
+        """Add whatever might define these symbols; False if there is nothing more to try."""
+        if missing and not self._libraries:
+            self._libraries = [self._library()]
+            return True
+        helpers = {name for name in missing if re.fullmatch(_HELPER, name)} - self._helper_names
+        if not helpers or not self._toolchain.is_clang:
+            return False
+        self._helper_names |= helpers
+        self._libraries[1:] = [self._helpers()]
+        return True
+
+    def _helpers(self) -> Path:
+        """zig's compiler-rt is one object of 200 KB, so only the part that the program needs is cut out of it."""
+
+        def make(output: Path) -> None:
+            zig = zig_binary()
+            abi = "eabihf" if "-mfloat-abi=hard" in self._target_flags else "eabi"
+            command: list[str | Path] = [zig, "build-obj", zig.parent / "lib" / "compiler_rt.zig", *_ZIG_FLAGS]
+            command += ["-target", f"thumb-freestanding-{abi}", f"-femit-bin={output}"]
+            command += ["-mcpu", "cortex_m4+vfp4d16sp" if abi == "eabihf" else "cortex_m4"]
+            command += ["--cache-dir", self._scratch / "zig", "--global-cache-dir", self._scratch / "zig"]
+            run_tool(command, "cannot build the compiler's helpers", self._scratch)
+
+        whole, part = self._cached("compiler_rt.o", make), self._scratch / "helpers.o"
+        wanted = [f"--undefined={name}" for name in sorted(self._helper_names)]
+        command: list[str | Path] = [zig_binary(), "ld.lld", "-r", "--gc-sections", *wanted, whole, "-o", part]
+        run_tool(command, "cannot link the compiler's helpers", self._scratch)
+        return part
 
     def start_up(self) -> Path:
         return self._cached("start_up.o", lambda output: self._compile(runtime_folder() / "start_up.S", output))

@@ -31,8 +31,16 @@ def _package_folder(name: str) -> Path:
     return Path(spec.origin).parent
 
 
+class ToolError(InputError):
+    """A compiler or linker failed. The message quotes the start of its `output`."""
+
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
+
+
 def run_tool(command: Sequence[str | Path], failure: str, scratch: Path | None = None) -> str:
-    """The tool's output. If it fails, an InputError quotes it after `failure`, leaving out the `scratch` folder."""
+    """The tool's output. If it fails, a ToolError quotes it after `failure`, leaving out the `scratch` folder."""
     import subprocess
 
     environment = os.environ | {"LC_ALL": "C"} | ({"TMPDIR": str(scratch)} if scratch else {})
@@ -44,14 +52,15 @@ def run_tool(command: Sequence[str | Path], failure: str, scratch: Path | None =
         raise InputError(f"cannot run {command[0]}: {error}") from error
     if done.returncode == 0:
         return done.stdout
-    message = re.sub(r"(?m)^\S*/(ld|as): ", r"\1: ", done.stderr + done.stdout)
+    message = re.sub(r"(?m)^/\S*/(ld|as): ", r"\1: ", done.stderr + done.stdout)
     if scratch:
         message = re.sub(rf"{re.escape(str(scratch))}/(\d+/)?", "", message)
     lines = [line[:400] for line in message.splitlines() if not line.startswith("collect2:")]
     first_error = next((index for index, line in enumerate(lines) if "error" in line.lower()), 0)
     lines = lines[max(0, min(first_error - 2, len(lines) - _MAX_MESSAGE_LINES)) :]
     shown = lines[:_MAX_MESSAGE_LINES] + ["..."] * (len(lines) > _MAX_MESSAGE_LINES)
-    raise InputError(f"{failure}:\n" + ("\n".join(shown) or f"{command[0]} ended with status {done.returncode}"))
+    quoted = "\n".join(shown) or f"{command[0]} ended with status {done.returncode}"
+    raise ToolError(f"{failure}:\n{quoted}", message)
 
 
 class Toolchain:
@@ -109,7 +118,16 @@ class Toolchain:
         common = ["--nmagic", "--export-dynamic", "--undefined=main", f"--dependency-file={output.with_suffix('.d')}"]
         command: list[str | Path]
         if self.is_clang:
-            command = [zig_binary(), "ld.lld", *common, "-z", "norelro", *files, *_for_lld(linking), *runtime]
+            command = [
+                zig_binary(),
+                "ld.lld",
+                *common,
+                "--error-limit=0",
+                "-znorelro",
+                *files,
+                *_for_lld(linking),
+                *runtime,
+            ]
         else:
             passed = [part for flag in (*common, "--no-warn-mismatch") for part in ("-Xlinker", flag)]
             libraries = ["-lgcc", *(["-lc", "-lm"] if self.has_newlib else [])]
