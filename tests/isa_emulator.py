@@ -14,7 +14,7 @@ from simulator.isa.thumb_registers import FPSCR, GE, PC, S0, SP, C, N, Q, V, Z
 
 CODE_PAGE = 0x8_0000
 PAGE_BYTES = 0x400
-MEMORY_BYTES = 0x9_0000
+MEMORY_BYTES = 0xA_0000
 ADDRESSES = (CODE_PAGE + 0x200, CODE_PAGE + 0x202)
 """Both alignments, which matter to whatever reads PC."""
 

@@ -103,7 +103,7 @@ ROWS = (
     ("fp_load_multiple", "vpop", " {s16}| {d8-d15}"),
     ("fp_store_multiple", "vstm vstmdb", " r0!, {s1-s3}| r0!, {d1-d2}"),
     ("fp_store_multiple", "vpush", " {s16}| {d8-d15}"),
-    # Each on its own would make the line after it conditional.
+    # With their blocks, which would otherwise take in the padding.
     ("it", "it", " eq; nopeq|te ne; nopne; nopne; nopeq"),
 )
 

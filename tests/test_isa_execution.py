@@ -86,6 +86,13 @@ def test_wide_encodings_execute_as_decoded(emulator):
     assert refuted(emulator, instructions, rng) == []
 
 
+def test_fldmx_and_fstmx_step_over_an_extra_word(emulator):
+    encodings = (0xECB00B05, 0xED300B05, 0xECA00B05, 0xED200B05)
+    instructions = [DECODER.decode(code_of(each), ADDRESSES[0], 0) for each in encodings]
+    assert [each.mnemonic for each in instructions] == ["vldm", "vldmdb", "vstm", "vstmdb"]
+    assert refuted(emulator, instructions, random.Random(11)) == []
+
+
 def test_every_it_leads_to_the_state_that_the_core_has(emulator):
     decoded = [DECODER.decode(code_of(0xBF00 | state), ADDRESSES[0], 0) for state in range(256) if state & 15]
     instructions = [each for each in decoded if each.kind == "it"]

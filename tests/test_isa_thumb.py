@@ -42,6 +42,38 @@ def test_what_other_cores_execute_is_undefined(cpu, tmp_path):
     assert dict(zip(lines, kinds, strict=True)) == dict.fromkeys(lines, UNDEFINED)
 
 
+UNPREDICTABLE = {
+    0x4711: "bx with a reserved bit",
+    0xEB05FAC9: "add with a reserved bit",
+    0xF7402500: "sbfx with a reserved bit",
+    0xFA20F0F5: "sxtab16 with a reserved bit",
+    0xEEE11A12: "vmsr with a reserved bit",
+    0xF3C1601F: "ubfx past bit 31",
+    0xF3695A90: "bfi that ends below its start",
+    0xFA91F6A7: "rbit of two different sources",
+    0xFB01FF02: "mul into pc",
+    0xFBA20003: "umull into one register twice",
+    0xF8500B04: "ldr into the base that it writes back",
+    0xE9D20000: "ldrd into one register twice",
+    0xE89D0100: "wide ldm of one register",
+    0xE8902003: "ldm of sp",
+    0xECF9FA07: "vldm past s31",
+    0xE840D133: "strex of sp",
+    0xE8400000: "strex with its status in its base",
+}
+
+
+@pytest.mark.parametrize("encoding", UNPREDICTABLE, ids=UNPREDICTABLE.values())
+def test_unpredictable_encodings_are_undefined(encoding):
+    assert decode(encoding).kind == UNDEFINED
+
+
+@pytest.mark.parametrize("encoding", [0xD001, 0xF0008000, 0xB108, 0xBF08, 0xB672], ids=["b", "b.w", "cbz", "it", "cps"])
+def test_what_may_not_be_in_an_it_block_is_undefined_there(encoding):
+    assert decode(encoding).kind != UNDEFINED
+    assert decode(encoding, mode=0x08).kind == UNDEFINED
+
+
 @pytest.mark.parametrize(
     ("code", "size"), [(b"", 2), (b"\x00", 2), (b"\x00\xf0", 4), (b"\x00\xf0\x00", 4), (b"\xff" * 4, 4)]
 )

@@ -19,7 +19,7 @@ class Flow(Enum):
     CALL = auto()
 
 
-class Access(Struct, frozen=True, kw_only=True):
+class Access(Struct, frozen=True, kw_only=True, gc=False):
     """A transfer between registers and consecutive memory."""
 
     is_store: bool
@@ -41,7 +41,7 @@ class Access(Struct, frozen=True, kw_only=True):
     """The core faults unless the address is a multiple of `unit_bytes`."""
 
 
-class Instruction(Struct, frozen=True, kw_only=True, eq=False):
+class Instruction(Struct, frozen=True, kw_only=True, eq=False, gc=False):
     """One decoded instruction. Compared and hashed by identity, so it is cheap inside a model's state."""
 
     address: int

@@ -24,6 +24,8 @@ def _sets_reserved_bits(encoding: int) -> bool:
         return bool(encoding & 0x0400_0020)
     if group == 0xFA:  # Extends.
         return encoding & 0x0080_00C0 == 0xC0
+    if encoding & 0xFFE0_0F10 == 0xEEE0_0A10:  # VMRS and VMSR.
+        return bool(encoding & 0xEF)
     return encoding >> 8 == 0x47 and bool(encoding & 7)  # BX and BLX.
 
 

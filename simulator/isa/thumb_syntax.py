@@ -5,7 +5,7 @@ The text is several times quicker to get than capstone's detail, whose operand r
 
 from functools import cache
 
-from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, CS_OPT_SYNTAX_NOREGNAME, Cs  # type: ignore[import-untyped]
+from capstone import CS_ARCH_ARM, CS_MODE_MCLASS, CS_MODE_THUMB, CS_OPT_SYNTAX_NOREGNAME, Cs
 from msgspec import Struct
 
 from simulator.isa.thumb_conditions import CONDITION_NAMES
