@@ -49,7 +49,7 @@ def compile_and_link(
             for file in inputs:
                 if file.generated:
                     _write_generated(file, scratch / "0")
-            objects = _compile_all(units, toolchain, flags, scratch)
+            objects = _link_order(_compile_all(units, toolchain, flags, scratch))
             script_flags = []
             if not any(re.match(_SCRIPT_FLAG, flag) for flag in cflags):
                 (scratch / "board.ld").write_text(script)
@@ -70,7 +70,7 @@ def compile_and_link(
 
 
 def _link(
-    name: str, objects: Sequence[Path], flags: Sequence[str], runtime: Runtime, board: Board, own_script: bool
+    name: str, objects: Sequence[str], flags: Sequence[str], runtime: Runtime, board: Board, own_script: bool
 ) -> Program:
     """Only the linker can say what archives and link-time optimisation define, so start-up code waits for its word."""
     program = placed(read_elf(name, runtime.link(objects, flags)), board)
@@ -82,7 +82,7 @@ def _link(
     if own_script and not _START_UP_SYMBOLS.issubset(label.name for label in program.labels):
         needs = ", ".join(sorted(_START_UP_SYMBOLS))
         return replace(program, warnings=(*program.warnings, f"no start-up code: the linker script must set {needs}"))
-    return read_elf(name, runtime.link([runtime.start_up(), *objects], [*flags, "-Wl,--entry=Reset_Handler"]))
+    return read_elf(name, runtime.link([str(runtime.start_up()), *objects], [*flags, "-Wl,--entry=Reset_Handler"]))
 
 
 def _explain_overflow(name: str, board: Board, error: ToolError) -> None:
@@ -147,6 +147,12 @@ def _compile_all(units: Sequence[Input], toolchain: Toolchain, flags: Sequence[s
         return output
 
     with ThreadPoolExecutor(cpu_count()) as pool:
-        objects = list(pool.map(object_of, range(1, len(units) + 1), units))
-    # GNU ld takes from an archive only what the files before it lack.
-    return sorted(objects, key=lambda path: path.suffix == ".a")
+        return list(pool.map(object_of, range(1, len(units) + 1), units))
+
+
+def _link_order(files: Sequence[Path]) -> list[str]:
+    """A linker takes from an archive only what the files before it lack, so archives alone would give nothing."""
+    objects = [str(path) for path in files if path.suffix != ".a"]
+    archives = [str(path) for path in files if path.suffix == ".a"]
+    before, after = ("--start-group", "--end-group") if objects else ("--whole-archive", "--no-whole-archive")
+    return [*objects, f"-Wl,{before}", *archives, f"-Wl,{after}"]

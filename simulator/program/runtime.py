@@ -28,7 +28,7 @@ class Runtime:
         self._libraries: list[Path] = []
         self._helper_names: set[str] = set()
 
-    def link(self, objects: Sequence[Path], flags: Sequence[str]) -> bytes:
+    def link(self, objects: Sequence[str], flags: Sequence[str]) -> bytes:
         output = self._scratch / "program.elf"
         while True:
             try:

@@ -98,36 +98,27 @@ class Toolchain:
         return Path(run_tool([*self._command, "-print-file-name=libc.a"], failure).strip()).is_absolute()
 
     def compile(self, source: Path, output: Path, flags: Sequence[str], failure: str, scratch: Path) -> None:
-        headers = runtime_folder() / "include"
-        own: list[str | Path] = [] if self.has_newlib else ["-idirafter", headers]
+        command = [*self._command, f"-fdebug-prefix-map={scratch}=."]
         if self.is_clang:
-            own += ["--target=thumbv7em-none-eabi", "-Qunused-arguments"]
             # Objects from GCC for this target have short enums, and must agree with ours.
-            own += ["-fshort-enums"]
-        elif not self.has_newlib:
-            own += ["-idirafter", headers / "gcc"]
+            command += ["--target=thumbv7em-none-eabi", "-fshort-enums", "-Qunused-arguments"]
+        command += split_flags(flags)[0]
+        if not self.has_newlib:
+            headers = runtime_folder() / "include"
+            command += ["-isystem", str(headers), *([] if self.is_clang else ["-isystem", str(headers / "gcc")])]
         if self.bundled:
-            own += ["-nostdinc", "-isystem", self.binary.parent / "lib" / "include"]
-        own += [f"-fdebug-prefix-map={scratch}=."]
-        run_tool([*self._command, *own, *split_flags(flags)[0], "-c", source, "-o", output], failure, scratch)
+            command += ["-nostdinc", "-isystem", str(self.binary.parent / "lib" / "include")]
+        run_tool([*command, "-c", source, "-o", output], failure, scratch)
 
-    def link(self, files: Sequence[Path], runtime: Sequence[Path], output: Path, flags: Sequence[str]) -> None:
-        """Writes the files that it read to `output` with the suffix .d."""
+    def link(self, files: Sequence[str], runtime: Sequence[Path], output: Path, flags: Sequence[str]) -> None:
+        """`files` may have -Wl, flags among them. What the linker read is listed in `output` with the suffix .d."""
         compiling, linking = split_flags(flags)
         # Exporting every symbol keeps link-time optimisation from dropping functions that only --call reaches.
         common = ["--nmagic", "--export-dynamic", "--undefined=main", f"--dependency-file={output.with_suffix('.d')}"]
         command: list[str | Path]
         if self.is_clang:
-            command = [
-                zig_binary(),
-                "ld.lld",
-                *common,
-                "--error-limit=0",
-                "-znorelro",
-                *files,
-                *_for_lld(linking),
-                *runtime,
-            ]
+            command = [zig_binary(), "ld.lld", *common, "--error-limit=0", "-znorelro"]
+            command += [*_for_lld([*files, *linking]), *runtime]
         else:
             passed = [part for flag in (*common, "--no-warn-mismatch") for part in ("-Xlinker", flag)]
             libraries = ["-lgcc", *(["-lc", "-lm"] if self.has_newlib else [])]
