@@ -1,0 +1,54 @@
+"""Runs of SIKE and SIDH as tables and CSV."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from simulator.boards.clock import format_clock
+from simulator.render.formats import Row, result_rows
+from simulator.render.text import harmless
+from simulator.result import Result
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_TITLES = {
+    "keygen": "Key generation",
+    "encaps": "Encapsulation",
+    "decaps": "Decapsulation",
+    "keygen_alice": "Alice's public key",
+    "keygen_bob": "Bob's public key",
+    "shared_alice": "Alice's shared secret",
+    "shared_bob": "Bob's shared secret",
+}
+_BROKEN = "SIKE and SIDH were broken in 2022. They are only a workload here, and protect nothing."
+
+
+def operation_rows(operations: Mapping[str, Result]) -> list[Row]:
+    causes = sorted({cause for result in operations.values() for cause in result.stalls})
+    tables = {name: result_rows(result, causes) for name, result in operations.items()}
+    header = next(iter(tables.values()))[0]
+    return [["operation", *header], *([name, *row] for name, table in tables.items() for row in table[1:])]
+
+
+def print_operations(
+    console: "Console", title: str, operations: Mapping[str, Result], notes: Sequence[tuple[str, str]], top: int
+) -> None:
+    """Each operation's functions, and last, where a terminal leaves it in view, the summary."""
+    from simulator.render.terminal import new_table, print_functions, print_pairs
+
+    summary = new_table("Operation", "Cycles", "Milliseconds", "Instructions", "Stack bytes")
+    for name, result in operations.items():
+        console.print(f"{_TITLES[name]}: predicted cycles by function", style="bold")
+        print_functions(console, result, top)
+        console.print()
+        figures = f"{result.cycles:,}", f"{result.milliseconds:,.1f}", f"{result.instructions:,}"
+        summary.add_row(_TITLES[name], *figures, f"{result.stack_bytes:,}")
+    first = next(iter(operations.values()))
+    heading = f"{title} on {first.board} at {format_clock(first.clock_hz)}: predicted, not measured"
+    console.print(harmless(heading), style="bold")
+    console.print()
+    console.print(summary)
+    console.print()
+    print_pairs(console, [*notes, ("Compiler", first.toolchain or "unknown")])
+    console.print()
+    console.print(_BROKEN)
