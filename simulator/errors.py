@@ -27,3 +27,6 @@ class FirmwareError(BoardlessError):
         self.address = address
         self.call_stack = call_stack
         """Function names, innermost first."""
+        self.output = b""
+        self.warnings: list[str] = []
+        """With `output`, what the run had produced by then."""

@@ -33,7 +33,7 @@ class Result(Struct, frozen=True, kw_only=True):
     store_instructions: int
     load_use_pairs: int
     stack_bytes: int
-    return_value: int
+    return_value: int | float
     buffers: list[str] = []
     output: str = ""
     ending: str

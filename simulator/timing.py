@@ -14,6 +14,9 @@ from simulator.isa.instruction import Instruction
 BUSY = "busy"
 """The cause of a cycle that is no stall."""
 
+SLEEP = "sleep"
+"""The engine's own cause: the core waits for an interrupt."""
+
 Charge = tuple[int, str, int]
 """An instruction's address, a cause and cycles. The instruction may be an earlier one that is still in flight."""
 
@@ -95,6 +98,9 @@ class Pipeline(Protocol):
 
     def enter_exception(self, handler: int, frame: Region, with_fp: bool, chained: bool, facts: Facts) -> None:
         """Go to `handler` instead of the next instruction, pushing a frame unless tail-`chained`."""
+
+    def preserve_fp(self, address: int, frame: Region, facts: Facts) -> None:
+        """Lazy stacking: push the FP registers now, before the first FP instruction of a handler, at `address`."""
 
     def leave_exception(self, address: int, frame: Region, with_fp: bool, facts: Facts) -> None:
         """The instruction just stepped returned from an exception: pop the frame and go on at `address`."""

@@ -1,0 +1,31 @@
+"""The numbers and records shared with core/core.h."""
+
+OPERATIONS = (
+    *("end", "register", "load", "apart", "plain", "select", "clz"),
+    *("add", "sub", "mul", "and", "or", "xor", "shl", "shr", "sar", "eq", "ltu", "clear"),
+)
+ASK_VALUE, ASK_NEXT, ASK_PLACE, ASK_CACHE, ASK_STACK = range(2, 7)
+FLOW_NEXT, FLOW_DIRECT, FLOW_INDIRECT, FLOW_CALL, FLOW_NONE = range(5)
+STOP_OUTSIDE, STOP_AT_BLOCK, STOP_GUARD, STOP_CODE_CHANGED = range(4)
+MIXED = 255
+"""The region number of a range that lies in more than one."""
+PAGE_BYTES = 1024
+NEVER = 1 << 63
+
+# Flags of instructions and of the blocks that hold them; 1 is the core's own. A block with a flag that the engine is
+# waiting for is stepped.
+STEP = 2
+"""Always: the host does its work."""
+IDLES = 4
+UNMASKS = 8
+USES_FP = 16
+
+Question = tuple[int, int, int, int, int]
+"""(ASK_VALUE, slot, 0, 0, 0), (ASK_NEXT, 0, 0, 0, 0), (ASK_PLACE, slot, first offset, last offset, low-bit mask),
+(ASK_CACHE, slot, offset, fill, cache) or (ASK_STACK, slot, offset, instruction address, is it set outright)."""
+
+Effect = tuple[int, int, int, int, int, int, int]
+"""Cycles, those inherited from the function before, packed events, function, first address, return address, flow."""
+
+CallState = tuple[int, int, int, int, bytes]
+"""Context, function, pending flow and its return address, and the frames as pairs of return address and context."""

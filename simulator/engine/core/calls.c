@@ -1,0 +1,50 @@
+/* The shadow call stack. Returns are recognised by where they arrive, whatever instruction made them. */
+#include "core.h"
+
+static bool move_to(Core *core, word function, bool is_entry)
+{
+    uint64_t key = (uint64_t)core->context << 33 | (uint64_t)is_entry << 32 | function;
+    uint64_t found = map_get(&core->callees, key);
+    if (!found) {
+        long context = call_back(core, "context", "IIi", core->context, function, is_entry);
+        if (context < 0 || !map_put(&core->callees, key, found = context + 1))
+            return false;
+    }
+    core->context = found - 1;
+    core->contexts[core->context].calls += is_entry;
+    return true;
+}
+
+static bool try_return(Core *core, word address, uint32_t frames)
+{
+    for (uint32_t depth = core->depth; depth && frames; frames--)
+        if (core->frames[--depth].return_address == address) {
+            core->context = core->frames[depth].context;
+            core->depth = depth;
+            return true;
+        }
+    return false;
+}
+
+/* Called when the last stretch ended in a call or an indirect jump, or this one lies in another function. */
+bool change_function(Core *core, const Effect *effect)
+{
+    uint32_t before = core->context;
+    bool elsewhere = effect->function != core->function;
+    if (core->flow == FLOW_CALL) {
+        if (core->depth == MAX_FRAMES) { /* calls that never return: forget the older half */
+            core->depth /= 2;
+            memcpy(core->frames, core->frames + core->depth, core->depth * sizeof(Frame));
+        }
+        core->frames[core->depth++] = (Frame){core->return_address, core->context};
+        if (!move_to(core, effect->function, elsewhere || effect->address == effect->function))
+            return false;
+    } else if (core->flow == FLOW_NEXT || !try_return(core, effect->address, elsewhere ? FRAMES_SEARCHED : 1)) {
+        if (elsewhere && !move_to(core, effect->function, effect->address == effect->function))
+            return false;
+    }
+    if (elsewhere && before) /* context 0 is the root of all chains */
+        core->previous_context = before;
+    core->function = effect->function;
+    return true;
+}

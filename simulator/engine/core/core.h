@@ -1,0 +1,148 @@
+/* The memoising core. It knows no instruction set and no pipeline: docs/architecture.md describes its part. */
+#pragma once
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+typedef uint32_t word;
+
+enum { PAGE_BITS = 10, PAGES = 1 << (32 - PAGE_BITS), MAX_REGIONS = 255, MAX_CACHES = 8, MAX_NODES = 1 << 19 };
+enum { MAX_FRAMES = 1 << 18, FRAMES_SEARCHED = 64 };
+
+/* The enumerations below are repeated in engine/codes.py. */
+enum { OP_END, OP_REGISTER, OP_LOAD, OP_APART, OP_PLAIN, OP_SELECT, OP_CLZ, OP_ADD, OP_SUB, OP_MUL, OP_AND, OP_OR,
+       OP_XOR, OP_SHL, OP_SHR, OP_SAR, OP_EQ, OP_LTU, OP_CLEAR };
+enum { UNKNOWN, LEAF, ASK_VALUE, ASK_NEXT, ASK_PLACE, ASK_CACHE, ASK_STACK };
+enum { FLOW_NEXT, FLOW_DIRECT, FLOW_INDIRECT, FLOW_CALL, FLOW_NONE /* cycles with no instruction */ };
+enum { BLOCK_STALE = 1 };
+enum { STOP_OUTSIDE, STOP_AT_BLOCK, STOP_GUARD, STOP_CODE_CHANGED };
+enum { MIXED = 255 };
+
+/* slots[out] = slots[a] op slots[b]; guards use `size` and `other_size` as the lengths of two ranges. */
+typedef struct { uint32_t code, out, a, b, size, other_size; } Op;
+
+/* A hook inside a block: before the instruction at `address`, run the operations from `first_op`. */
+typedef struct { word address; uint32_t first_op; } Probe;
+
+typedef struct {
+    word address, size;
+    uint32_t flags, probe_count;
+    uint64_t worst_cycles;
+    Op *ops;
+    word *slots;
+    Probe *probes;
+    uint8_t *code;
+} Block;
+
+/* What timing a stretch of one function adds. `inherited` cycles belong to the function that ran before it. */
+typedef struct {
+    uint32_t cycles, inherited;
+    uint64_t events;
+    word function, address, return_address;
+    uint32_t flow;
+} Effect;
+
+typedef struct { word slot, low, high, cache; } Question;
+
+typedef struct Node {
+    uint8_t kind;
+    bool ends_block;
+    uint16_t device_bytes;
+    word answer;
+    Block *block; /* of a root */
+    union {
+        struct { Question question; word answers[2]; struct Node *children[2]; };
+        struct { Effect effect; uint64_t count; struct Node *next; };
+    };
+    struct Node *parent;
+} Node;
+
+typedef struct { struct Entry { uint64_t key, value; } *entries; size_t mask, count; } Map;
+
+typedef struct { word line; uint32_t newer, older, same_bucket; } Way;
+typedef struct { uint32_t sets, ways, line_bits, bucket_mask, *newest, *buckets; Way *lines; } Cache;
+
+typedef struct { word start; uint8_t *host; bool readable, plain, writable, executable; } Region;
+enum { PAGE_HAS_CODE = 1 };
+
+typedef struct { uint64_t calls, cycles; } Context;
+typedef struct { word return_address; uint32_t context; } Frame;
+
+typedef struct {
+    PyObject_HEAD
+    PyObject *callbacks; /* a dict of link, learn, device, stack and context */
+    void *uc;
+    int (*uc_start)(void *, uint64_t, uint64_t, uint64_t, size_t);
+    int (*uc_stop)(void *);
+    int (*uc_read)(void *, int, void *);
+    int (*uc_write)(void *, int, const void *);
+    int status_register;
+    word stale_status_bits;
+
+    uint8_t *region_of_page, *page_flags;
+    Region regions[MAX_REGIONS + 1];
+    bool code_written;
+
+    Node *nodes, *pending, *last_leaf, origin;
+    uint32_t node_count, block_count;
+    Block **blocks, *block;
+    const Probe *next_probe;
+    Map children;
+    word next_address;
+    int device_bytes, device_bytes_done, blocks_allowed, stop_reason;
+    bool memoising, block_open, failed;
+    uint32_t stop_flags, failed_op;
+
+    uint64_t now, deadline, poll, events;
+    word stack_low, stack_top;
+    Cache caches[MAX_CACHES];
+
+    Context *contexts;
+    uint32_t context_count, context, previous_context, depth, flow;
+    word function, return_address;
+    Frame *frames;
+    Map callees;
+} Core;
+
+/* map.c */
+uint64_t map_get(const Map *map, uint64_t key); /* 0 if absent */
+bool map_put(Map *map, uint64_t key, uint64_t value);
+void map_clear(Map *map);
+
+/* cache.c */
+bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_bytes);
+void cache_empty(Cache *cache);
+void cache_free(Cache *cache);
+bool cache_lookup(Cache *cache, word address, bool fill);
+
+/* calls.c */
+bool change_function(Core *core, const Effect *effect);
+
+/* walk.c */
+long call_back(Core *core, const char *name, const char *format, ...);
+bool run_ops(Core *core, Block *block, uint32_t first);
+bool open_block(Core *core, Node *root);
+bool commit(Core *core, const Effect *effect);
+word answer(Core *core, int kind, const Question *question);
+Node *new_node(Core *core);
+Node *child(Core *core, Node *node, word answer);
+bool advance(Core *core);
+bool close_block(Core *core, word next_address);
+void on_block(void *uc, uint64_t address, uint32_t size, void *core);
+void on_probe(void *uc, uint64_t address, uint32_t size, void *core);
+
+/* memory.c */
+bool on_tlb_fill(void *uc, uint64_t page, int access, void *entry, void *core);
+uint64_t on_device_read(void *uc, uint64_t offset, unsigned size, void *window);
+void on_device_write(void *uc, uint64_t offset, unsigned size, uint64_t value, void *window);
+typedef struct { Core *core; uint64_t start; } DeviceWindow;
+
+static inline const Region *region_at(const Core *core, word address)
+{
+    return &core->regions[core->region_of_page[address >> PAGE_BITS]];
+}
+
+#pragma GCC visibility pop

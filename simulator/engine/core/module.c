@@ -1,0 +1,382 @@
+/* The core as a Python type; _core.pyi documents it. Its one caller, the engine, passes only numbers it was given. */
+#include "core.h"
+#include <structmember.h>
+
+#define METHOD(name) static PyObject *py_##name(Core *core, PyObject *args)
+#define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
+#define EFFECT_FORMAT "(IIKIIII)"
+#define EFFECT_FIELDS(e) &(e).cycles, &(e).inherited, &(e).events, &(e).function, &(e).address, &(e).return_address, &(e).flow
+
+static PyObject *none_if(bool succeeded)
+{
+    return succeeded ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Hooks cannot raise through Unicorn, so they set `failed`; it ends when Python receives the exception. */
+static PyObject *unless_failed(Core *core, bool succeeded, unsigned long value)
+{
+    succeeded &= !core->failed;
+    core->failed = false;
+    return succeeded ? PyLong_FromUnsignedLong(value) : NULL;
+}
+
+METHOD(attach)
+{
+    unsigned long long uc, start, stop, read, write;
+    PARSE("KKKKKiI", &uc, &start, &stop, &read, &write, &core->status_register, &core->stale_status_bits);
+    core->uc = (void *)(uintptr_t)uc;
+    core->uc_start = (void *)(uintptr_t)start;
+    core->uc_stop = (void *)(uintptr_t)stop;
+    core->uc_read = (void *)(uintptr_t)read;
+    core->uc_write = (void *)(uintptr_t)write;
+    return Py_BuildValue("(KKKKK)", (unsigned long long)(uintptr_t)on_block, (unsigned long long)(uintptr_t)on_probe,
+                         (unsigned long long)(uintptr_t)on_tlb_fill, (unsigned long long)(uintptr_t)on_device_read,
+                         (unsigned long long)(uintptr_t)on_device_write);
+}
+
+METHOD(map_region)
+{
+    unsigned char number;
+    word start;
+    unsigned long long size, host;
+    int readable, plain, writable, executable;
+    PARSE("bIKKpppp", &number, &start, &size, &host, &readable, &plain, &writable, &executable);
+    core->regions[number] = (Region){start, (uint8_t *)(uintptr_t)host, readable, plain, writable, executable};
+    memset(core->region_of_page + (start >> PAGE_BITS), number, size >> PAGE_BITS);
+    Py_RETURN_NONE;
+}
+
+METHOD(has_code)
+{
+    word address;
+    PARSE("I", &address);
+    return PyBool_FromLong(core->page_flags[address >> PAGE_BITS] & PAGE_HAS_CODE);
+}
+
+METHOD(register)
+{
+    int number;
+    uint64_t value = 0;
+    PARSE("i", &number);
+    core->uc_read(core->uc, number, &value);
+    return PyLong_FromUnsignedLongLong(value);
+}
+
+METHOD(set_register)
+{
+    int number;
+    unsigned long long value;
+    PARSE("iK", &number, &value);
+    core->uc_write(core->uc, number, &value);
+    Py_RETURN_NONE;
+}
+
+METHOD(run)
+{
+    unsigned long long start, until;
+    PARSE("KKi", &start, &until, &core->blocks_allowed);
+    core->memoising = core->blocks_allowed < 0;
+    core->block_open = core->memoising && core->pending;
+    core->stop_reason = STOP_OUTSIDE;
+    core->device_bytes = core->device_bytes_done = 0;
+    int error = core->uc_start(core->uc, start, until, 0, 0);
+    return unless_failed(core, true, error);
+}
+
+METHOD(add_cache)
+{
+    unsigned number, sets, ways, line_bytes;
+    PARSE("IIII", &number, &sets, &ways, &line_bytes);
+    return none_if(cache_create(&core->caches[number % MAX_CACHES], sets, ways, line_bytes));
+}
+
+METHOD(empty_cache)
+{
+    unsigned number;
+    PARSE("I", &number);
+    cache_empty(&core->caches[number]);
+    Py_RETURN_NONE;
+}
+
+METHOD(lookup)
+{
+    unsigned number;
+    word address;
+    int fill;
+    PARSE("IIp", &number, &address, &fill);
+    return PyBool_FromLong(cache_lookup(&core->caches[number], address, fill));
+}
+
+METHOD(add_block)
+{
+    Block block = {0};
+    const char *ops, *slots, *probes, *code;
+    Py_ssize_t ops_size, slots_size, probes_size, code_size;
+    PARSE("IIKy#y#y#y#", &block.address, &block.flags, &block.worst_cycles, &ops, &ops_size, &slots, &slots_size,
+          &probes, &probes_size, &code, &code_size);
+    Block *copy = core->block_count < MAX_NODES ? malloc(sizeof block + ops_size + slots_size + probes_size + code_size) : NULL;
+    if (!copy)
+        return PyErr_NoMemory();
+    block.size = code_size;
+    block.probe_count = probes_size / sizeof(Probe);
+    block.ops = memcpy(copy + 1, ops, ops_size);
+    block.slots = memcpy((char *)block.ops + ops_size, slots, slots_size);
+    block.probes = memcpy((char *)block.slots + slots_size, probes, probes_size);
+    block.code = memcpy((char *)block.probes + probes_size, code, code_size);
+    *copy = block;
+    core->blocks[core->block_count] = copy;
+    return PyLong_FromUnsignedLong(core->block_count++);
+}
+
+METHOD(retire_block)
+{
+    unsigned block;
+    PARSE("I", &block);
+    core->blocks[block]->flags |= BLOCK_STALE;
+    Py_RETURN_NONE;
+}
+
+METHOD(add_root)
+{
+    unsigned block;
+    PARSE("I", &block);
+    Node *root = new_node(core);
+    if (root)
+        root->block = core->blocks[block];
+    return root ? PyLong_FromSsize_t(root - core->nodes) : NULL;
+}
+
+METHOD(ask)
+{
+    unsigned tip;
+    int kind;
+    Question question;
+    PARSE("I(iIIII)", &tip, &kind, &question.slot, &question.low, &question.high, &question.cache);
+    word given = answer(core, kind, &question);
+    if (core->failed)
+        return unless_failed(core, false, 0);
+    Node *node = &core->nodes[tip];
+    if (tip) {
+        node->kind = kind;
+        node->question = question;
+        if (!(node = child(core, node, given)))
+            return NULL;
+    }
+    return Py_BuildValue("In", given, node - core->nodes);
+}
+
+METHOD(set_leaf)
+{
+    unsigned tip, next, device_bytes;
+    Effect effect;
+    PARSE("I" EFFECT_FORMAT "II", &tip, EFFECT_FIELDS(effect), &next, &device_bytes);
+    Node *leaf = &core->nodes[tip];
+    leaf->kind = LEAF;
+    leaf->effect = effect;
+    leaf->ends_block = !next;
+    leaf->next = next ? &core->nodes[next] : NULL;
+    leaf->device_bytes = device_bytes;
+    Py_RETURN_NONE;
+}
+
+METHOD(seek)
+{
+    unsigned root;
+    PARSE("I", &root);
+    core->pending = root ? &core->nodes[root] : NULL;
+    core->origin.next = NULL;
+    core->last_leaf = &core->origin;
+    Py_RETURN_NONE;
+}
+
+METHOD(position)
+{
+    (void)args;
+    Node *leaf = core->last_leaf, *next = core->pending ? core->pending : leaf->next;
+    return Py_BuildValue("nn", leaf == &core->origin ? 0 : leaf - core->nodes, next ? next - core->nodes : 0);
+}
+
+METHOD(open_block)
+{
+    unsigned root;
+    PARSE("I", &root);
+    return PyBool_FromLong(open_block(core, &core->nodes[root]));
+}
+
+METHOD(advance)
+{
+    (void)args;
+    return unless_failed(core, advance(core), 0);
+}
+
+METHOD(close_block)
+{
+    word next_address;
+    PARSE("I", &next_address);
+    return unless_failed(core, close_block(core, next_address), 0);
+}
+
+METHOD(commit)
+{
+    Effect effect;
+    PARSE(EFFECT_FORMAT, EFFECT_FIELDS(effect));
+    return none_if(commit(core, &effect));
+}
+
+METHOD(take_counts)
+{
+    (void)args;
+    PyObject *counts = PyList_New(0);
+    for (Node *node = core->nodes; counts && node < core->nodes + core->node_count; node++)
+        if (node->kind == LEAF && node->count) {
+            PyObject *pair = Py_BuildValue("nK", node - core->nodes, (unsigned long long)node->count);
+            if (!pair || PyList_Append(counts, pair) < 0)
+                Py_CLEAR(counts);
+            Py_XDECREF(pair);
+            node->count = 0;
+        }
+    return counts;
+}
+
+static void clear_table(Core *core)
+{
+    while (core->block_count)
+        free(core->blocks[--core->block_count]);
+    map_clear(&core->children);
+    core->node_count = 1; /* 0 stands for no node */
+    core->origin.next = core->pending = NULL;
+    core->last_leaf = &core->origin;
+}
+
+METHOD(clear_table)
+{
+    (void)args;
+    clear_table(core);
+    Py_RETURN_NONE;
+}
+
+METHOD(add_context)
+{
+    (void)args;
+    uint32_t count = core->context_count;
+    if (!(count & (count - 1))) {
+        Context *larger = realloc(core->contexts, (2 * (size_t)count + 1) * sizeof *larger);
+        if (!larger)
+            return PyErr_NoMemory();
+        core->contexts = larger;
+    }
+    core->contexts[count] = (Context){0};
+    return PyLong_FromUnsignedLong(core->context_count++);
+}
+
+METHOD(take_context)
+{
+    unsigned number;
+    PARSE("I", &number);
+    Context context = core->contexts[number];
+    core->contexts[number] = (Context){0};
+    return Py_BuildValue("KK", (unsigned long long)context.calls, (unsigned long long)context.cycles);
+}
+
+METHOD(swap_calls)
+{
+    uint32_t context, flow;
+    word function, return_address;
+    const char *frames;
+    Py_ssize_t size;
+    PARSE("(IIIIy#)", &context, &function, &flow, &return_address, &frames, &size);
+    PyObject *old = Py_BuildValue("IIIIy#", core->context, core->function, core->flow, core->return_address,
+                                  core->frames, (Py_ssize_t)(core->depth * sizeof(Frame)));
+    core->previous_context = core->context;
+    core->context = context;
+    core->function = function;
+    core->flow = flow;
+    core->return_address = return_address;
+    core->depth = size / sizeof(Frame);
+    memcpy(core->frames, frames, size);
+    return old;
+}
+
+static int traverse(Core *core, visitproc visit, void *arg)
+{
+    Py_VISIT(core->callbacks);
+    return 0;
+}
+
+static int forget_callbacks(Core *core)
+{
+    Py_CLEAR(core->callbacks);
+    return 0;
+}
+
+static void destroy(Core *core)
+{
+    PyObject_GC_UnTrack(core);
+    forget_callbacks(core);
+    clear_table(core);
+    map_clear(&core->callees);
+    for (int i = 0; i < MAX_CACHES; i++)
+        cache_free(&core->caches[i]);
+    void *arrays[] = {core->region_of_page, core->page_flags, core->nodes, core->blocks, core->frames, core->contexts};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        free(arrays[i]);
+    Py_TYPE(core)->tp_free(core);
+}
+
+/* The large arrays take memory only as they are touched. */
+static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
+{
+    (void)args, (void)keywords;
+    Core *core = (Core *)type->tp_alloc(type, 0);
+    if (!core)
+        return NULL;
+    core->region_of_page = calloc(PAGES, 1);
+    core->page_flags = calloc(PAGES, 1);
+    core->nodes = calloc(MAX_NODES, sizeof *core->nodes);
+    core->blocks = malloc(MAX_NODES * sizeof *core->blocks);
+    core->frames = malloc(MAX_FRAMES * sizeof *core->frames);
+    core->callbacks = PyDict_New();
+    clear_table(core);
+    if (core->callbacks && core->region_of_page && core->page_flags && core->nodes && core->blocks && core->frames)
+        return (PyObject *)core;
+    Py_DECREF(core);
+    return PyErr_NoMemory();
+}
+
+#define ROW(name) {#name, (PyCFunction)py_##name, METH_VARARGS, NULL}
+static PyMethodDef methods[] = {
+    ROW(attach), ROW(map_region), ROW(has_code), ROW(register), ROW(set_register), ROW(run), ROW(add_cache),
+    ROW(empty_cache), ROW(lookup), ROW(add_block), ROW(retire_block), ROW(add_root), ROW(ask), ROW(set_leaf),
+    ROW(seek), ROW(position), ROW(open_block), ROW(advance), ROW(close_block), ROW(commit), ROW(take_counts),
+    ROW(clear_table), ROW(add_context), ROW(take_context), ROW(swap_calls), {0},
+};
+
+#define FIELD(name, type) {#name, type, offsetof(Core, name), 0, NULL}
+static PyMemberDef members[] = {
+    {"callbacks", T_OBJECT, offsetof(Core, callbacks), READONLY, NULL},
+    FIELD(now, T_ULONGLONG), FIELD(deadline, T_ULONGLONG), FIELD(poll, T_ULONGLONG),
+    FIELD(events, T_ULONGLONG), FIELD(stack_low, T_UINT), FIELD(stack_top, T_UINT), FIELD(stop_flags, T_UINT),
+    FIELD(stop_reason, T_INT), FIELD(failed_op, T_UINT), FIELD(node_count, T_UINT), {0},
+};
+
+static PyTypeObject core_type = {
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = "simulator.engine._core.Core",
+    .tp_basicsize = sizeof(Core),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
+    .tp_new = create,
+    .tp_dealloc = (destructor)destroy,
+    .tp_traverse = (traverseproc)traverse,
+    .tp_clear = (inquiry)forget_callbacks,
+    .tp_methods = methods,
+    .tp_members = members,
+};
+
+static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "_core", .m_size = -1};
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    PyObject *module = PyModule_Create(&definition);
+    if (module && PyModule_AddType(module, &core_type) < 0)
+        Py_CLEAR(module);
+    return module;
+}

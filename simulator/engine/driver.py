@@ -1,0 +1,237 @@
+"""Moves execution and time forward together: block by block under the memo table, or one instruction at a time."""
+
+from collections.abc import Callable, Mapping
+
+from simulator.engine._core import Core
+from simulator.engine.code import Code
+from simulator.engine.codes import STEP, STOP_CODE_CHANGED, STOP_GUARD, STOP_OUTSIDE
+from simulator.engine.cortex_m import CortexM
+from simulator.engine.emulator import Emulator
+from simulator.engine.facts import LiveFacts
+from simulator.engine.memo import STRETCH_INSTRUCTIONS, Block, Memo
+from simulator.engine.memory import Memory
+from simulator.engine.stacks import Stacks
+from simulator.engine.timekeeper import Ledger, Stretch, Timekeeper
+from simulator.errors import FirmwareError
+from simulator.isa.instruction import Flow, Instruction
+from simulator.program.image import Program
+from simulator.timing import Events, Pipeline
+
+_NOWHERE = range(0)
+
+
+class Driver:
+    def __init__(
+        self,
+        core: Core,
+        cpu: CortexM,
+        memory: Memory,
+        program: Program,
+        open_pipeline: Callable[[Code], Pipeline],
+        *,
+        reference: bool,
+    ) -> None:
+        self.core, self.cpu, self.memory = core, cpu, memory
+        self.code = Code(cpu.decoder, memory)
+        self.pipeline = open_pipeline(self.code)
+        for number, cache in enumerate(self.pipeline.caches):
+            core.add_cache(number, *cache)
+        self.emulator = Emulator(cpu.target, memory, core, default_tlb=reference)
+        self.timekeeper = Timekeeper(self.pipeline, program.symbols, cpu.stack_register)
+        self.memo = Memo(core, self.emulator, cpu, memory, self.code, self.timekeeper, self.flags)
+        self.facts = LiveFacts(core, memory, cpu.read_number)
+        self.stacks = Stacks(core, memory.board, program.static_ranges)
+        self.ledger = Ledger()
+        self.pc = self.mode = 0
+        self.last: Instruction | None = None
+        """The instruction timed last."""
+        self._halts: frozenset[int] = frozenset()
+        self._memoising = False
+        self._device_times: tuple[tuple[int, Events], ...] = ()
+
+    def flags(self, instruction: Instruction) -> int:
+        return self.cpu.flags(instruction, self.code) | (STEP if instruction.address in self._halts else 0)
+
+    def halt_at(self, addresses: frozenset[int]) -> None:
+        """Make the fast path hand over before it reaches any of these."""
+        if addresses != self._halts:
+            self._halts = addresses
+            self.memo.clear(self.ledger)
+
+    def forget_code(self) -> None:
+        self.code.forget()
+        self.memo.clear(self.ledger)
+
+    def jump(self, address: int) -> None:
+        """Go on elsewhere, in the state that the registers hold."""
+        self.pc, self.mode, self.timekeeper.previous_load = address, self.cpu.mode, None
+
+    def commit(self, stretch: Stretch) -> None:
+        self.core.commit(stretch.effect)
+        self.ledger.add(stretch)
+
+    def settle(self, *, arriving: bool = False) -> None:
+        """Count what the model has charged since the last instruction: to it, or to the one `arriving`."""
+        address = self.last.address if self.last and not arriving else self.pc
+        self.commit(self.timekeeper.close_empty(address, arriving=arriving or not self.last))
+
+    # For devices, in the middle of an instruction
+
+    def device_time(self, unit: int) -> tuple[int, Events]:
+        stretch = self.memo.last_stretch() if self._memoising else None
+        if stretch:
+            self.last, self._device_times = stretch.instructions[-1], stretch.device_times
+        return self._device_times[unit]
+
+    def configure(self, settings: Mapping[str, int]) -> None:
+        position = self.memo.position() if self._memoising else None
+        if position:
+            self.timekeeper.restore(position.state)
+        self.pipeline.configure(settings)
+        if self.last:
+            self.settle()
+        if position:
+            self.memo.seek(position.block, position.next_index, position.mode)
+
+    # One instruction
+
+    def step(self) -> tuple[Instruction, bool]:
+        """Run and time the next instruction; tell whether it executed. One that the host does is only timed."""
+        instruction = self.code.at(self.pc, self.mode)
+        facts, following = self.facts, self.pc + instruction.size
+        facts.observe(instruction, self.pipeline.watches(instruction))
+        executes, is_branch = facts.executes(), instruction.flow is not Flow.NEXT
+        try:
+            if not is_branch:  # timed first, so that a device sees the right cycle
+                self._time(instruction)
+            elif executes and instruction.access:
+                self.timekeeper.check_access(instruction, facts)
+        except FirmwareError:
+            self._arrive_for_fault(instruction.address)
+            raise
+        if self.cpu.is_done_by_host(instruction):
+            self.pc = following
+            self.mode = self.cpu.mode = instruction.next_mode
+            return instruction, executes
+        error = self.emulator.run_straight(self.pc, following)
+        self.pc, self.mode = self.cpu.pc, instruction.next_mode
+        if is_branch:
+            facts.next = self.pc
+            self._time(instruction)
+        elif self.pc != following:
+            raise FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", instruction.address)
+        if executes and instruction.writes >> self.cpu.stack_register & 1:
+            pointer = self.cpu.read_number(self.cpu.stack_register)
+            if self.cpu.switches_stack(instruction):
+                self.stacks.switch(pointer)
+            else:
+                self.stacks.moved(instruction.address, pointer, self.cpu.sets_stack_outright(instruction))
+        return instruction, executes
+
+    def _time(self, instruction: Instruction) -> None:
+        self.timekeeper.time(instruction, self.facts)
+        stretch = self.timekeeper.close()
+        self.last, self._device_times = instruction, stretch.device_times
+        self.commit(stretch)
+
+    def _arrive_for_fault(self, address: int) -> None:
+        """The shadow stack follows a call or a return only when the stretch after it is counted, so count one."""
+        self.core.commit(self.timekeeper.close_empty(address, arriving=True).effect)
+
+    # Whole blocks
+
+    def run_blocks(self) -> range:
+        """Run until something needs attention. Gives the addresses that must now be stepped, if any."""
+        memo, core = self.memo, self.core
+        memo.seek(None, 0, self.mode)
+        self._memoising = True
+        try:
+            while True:
+                error = self.emulator.run(self.pc)
+                self.pc = self.cpu.pc
+                upcoming = memo.next_block()
+                if core.stop_reason == STOP_OUTSIDE:
+                    self._close_after(error, upcoming[0] if upcoming else None)
+                    return _NOWHERE
+                if not self.cpu.can_execute:
+                    return _NOWHERE
+                if memo.add_missing_probes():
+                    continue
+                assert upcoming
+                block, root = upcoming
+                if core.stop_reason == STOP_CODE_CHANGED:
+                    self._take_state()
+                    self.forget_code()
+                    return _NOWHERE
+                if block.flags & core.stop_flags:
+                    return block.span
+                if core.stop_reason != STOP_GUARD and core.now >= core.poll:
+                    return _NOWHERE
+                if core.stop_reason == STOP_GUARD or not core.open_block(root):
+                    if core.failed_op not in block.plan.blame:
+                        return block.span
+                    memo.distrust(block, block.plan.blame[core.failed_op])
+                elif not self._approach_deadline(block):
+                    return range(self.pc, block.span.stop)
+        except FirmwareError:
+            if self._memoising and (upcoming := memo.next_block()):
+                position = memo.position()
+                self._arrive_for_fault(upcoming[0].instructions[position.next_index if position.block else 0].address)
+            raise
+        finally:
+            self._take_state()
+
+    def _take_state(self) -> None:
+        """Take the model's state back from the C core."""
+        if self._memoising:
+            self._memoising = False
+            stretch, position = self.memo.last_stretch(), self.memo.position()
+            self.last = stretch.instructions[-1] if stretch else self.last
+            self.mode = position.mode
+            self.timekeeper.restore(position.state)
+            self.core.seek(0)
+
+    def _close_after(self, error: int, block: Block | None) -> None:
+        """Unicorn gave up by itself: at a fault, which timing the open block finds, or at a jump out of the code."""
+        if block and block.span.start == self.pc and not self.cpu.can_execute:
+            return
+        self.core.close_block(self.pc)
+        if self.cpu.can_execute and self.memory.read_code(self.pc, 4)[3:]:
+            raise FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", self.pc)
+
+    def _approach_deadline(self, block: Block) -> bool:
+        """The open block could pass the deadline, so time it ahead of running it.
+
+        True if the rest proves to fit. Otherwise run as far as was timed, which is up to the deadline unless an
+        answer cannot be known beforehand.
+        """
+        core, memo, worst = self.core, self.memo, block.worst_until
+        facts, known, index = memo.facts(block), 0, 0
+        for instruction in block.instructions[: block.plan.first_probe]:
+            facts.index = known
+            regions = facts.regions()[:2] if instruction.access else ()
+            if instruction.flow is not Flow.NEXT or any(not region or region.kind == "device" for region in regions):
+                break
+            known += 1
+        while core.now + worst[-1] - worst[index] >= core.deadline:
+            end = (index // STRETCH_INSTRUCTIONS + 1) * STRETCH_INSTRUCTIONS
+            if end >= known or core.now + worst[end] - worst[index] >= core.deadline:
+                break
+            core.advance()
+            index = memo.position().next_index
+        else:
+            return True
+        self._take_state()
+        while index < known and core.now < core.deadline:
+            memo.time(block, index, facts)
+            self.commit(self.timekeeper.close())
+            index += 1
+        if index:
+            self.last = block.instructions[index - 1]
+            stop = self.last.address + self.last.size
+            while self.pc != stop:  # Unicorn may cut the block elsewhere this time
+                if self.emulator.run_straight(self.pc, stop):
+                    raise FirmwareError("Unicorn cannot execute this instruction", self.cpu.pc)
+                self.pc = self.cpu.pc
+            self.mode = self.last.next_mode
+        return False

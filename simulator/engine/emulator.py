@@ -1,0 +1,123 @@
+"""Unicorn, wired to the C core. The ways around its faults live here and in core/memory.c."""
+
+import ctypes
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from unicorn import Uc, unicorn_const
+from unicorn.unicorn_py3.unicorn import uclib
+
+from simulator.engine._core import Core
+from simulator.engine.codes import PAGE_BYTES
+from simulator.engine.memory import Memory
+
+_NO_ADDRESS = 0xFFFFFFFF
+_TRANSLATION_BUFFER_BYTES = 64 << 20
+"""Unicorn's default of 1 GB fills up with dropped translations before it is ever flushed."""
+_MOST_PROBE_RANGES = 24
+"""Unicorn scans its list of code hooks on every one that fires, so beyond this many the closest are merged."""
+
+
+class Target(NamedTuple):
+    """What Unicorn needs to know of an architecture."""
+
+    architecture: int
+    mode: int
+    model: int
+    start_bit: int
+    """Set in an address to start there."""
+    status_register: int
+    stale_status_bits: int
+    """Bits that a TLB fill wrongly leaves set in the status register."""
+
+
+class _DeviceWindow(ctypes.Structure):
+    _fields_ = (("core", ctypes.c_void_p), ("start", ctypes.c_uint64))
+
+
+def _call(function: Any, *arguments: Any) -> None:
+    if error := function(*arguments):
+        raise RuntimeError(f"{function.__name__} failed with Unicorn error {error}")
+
+
+class Emulator:
+    def __init__(self, target: Target, memory: Memory, core: Core, *, default_tlb: bool) -> None:
+        self._core = core
+        self._memory = memory  # Unicorn holds pointers into it
+        self._start_bit = target.start_bit
+        self._uc: Any = Uc(target.architecture, target.mode)
+        self._uc.ctl_set_cpu_model(target.model)
+        self._uc.ctl_set_tcg_buffer_size(_TRANSLATION_BUFFER_BYTES)
+        self._handle = self._uc._uch
+        functions = (uclib.uc_emu_start, uclib.uc_emu_stop, uclib.uc_reg_read, uclib.uc_reg_write)
+        start, stop, read, write = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
+        on_block, self._on_probe, on_fill, on_read, on_write = core.attach(
+            self._handle.value, start, stop, read, write, target.status_register, target.stale_status_bits
+        )
+        self._windows: list[_DeviceWindow] = []
+        self._probe_hooks: dict[tuple[int, int], int] = {}
+
+        for number, region in enumerate(memory.board.regions, start=1):
+            if region.kind == "device":
+                core.map_region(number, region.start, region.size_bytes, 0, False, False, True, False)
+                self._windows.append(_DeviceWindow(id(core), region.start))
+                window = ctypes.addressof(self._windows[-1])
+                _call(uclib.uc_mmio_map, self._handle, region.start, region.size_bytes, on_read, window, on_write, window)
+                continue
+            host, writable, own = memory.host_address(region), region.kind == "ram", region.alias_of is None
+            readable = own or not writable  # guards compare addresses, so they cannot see through an alias
+            core.map_region(number, region.start, region.size_bytes, host, readable, own, writable, region.executable)
+            self._uc.mem_map_ptr(region.start, region.size_bytes, unicorn_const.UC_PROT_ALL, host)
+        self._add_hook(unicorn_const.UC_HOOK_BLOCK, on_block, 1, 0)
+        if not default_tlb:
+            self._uc.ctl_set_tlb_mode(unicorn_const.UC_TLB_VIRTUAL)
+            self._add_hook(unicorn_const.UC_HOOK_TLB_FILL, on_fill, 1, 0)
+
+    def _add_hook(self, kind: int, function: int, first: int, last: int) -> int:
+        hook = ctypes.c_size_t()
+        bounds = ctypes.c_uint64(first), ctypes.c_uint64(last)
+        _call(uclib.uc_hook_add, self._handle, ctypes.byref(hook), kind, function, id(self._core), *bounds)
+        return hook.value
+
+    def forget_translations(self, start: int, stop: int) -> None:
+        self._uc.ctl_remove_cache(start, stop)
+
+    def forget_all_translations(self) -> None:
+        self._uc.ctl_flush_tb()
+
+    def is_probed(self, first: int, last: int) -> bool:
+        return any(low <= first and last <= high for low, high in self._probe_hooks)
+
+    def probe(self, first: int, last: int) -> None:
+        """Hook the instructions from `first` to `last`. No two hooks may overlap, or a probe would run twice."""
+        spans = sorted([*self._probe_hooks, (first, last)])
+        while len(spans) > 1:
+            gap, index = min((right[0] - left[1], i) for i, (left, right) in enumerate(pairwise(spans)))
+            if gap > 0 and len(spans) <= _MOST_PROBE_RANGES:
+                break
+            spans[index : index + 2] = [(spans[index][0], max(spans[index][1], spans[index + 1][1]))]
+        for span in self._probe_hooks.keys() - spans:
+            _call(uclib.uc_hook_del, self._handle, self._probe_hooks.pop(span))
+        for span in spans:
+            if span not in self._probe_hooks:
+                self._probe_hooks[span] = self._add_hook(unicorn_const.UC_HOOK_CODE, self._on_probe, *span)
+        # While there is one hook, Unicorn compiles a direct call to it that outlives the hook itself.
+        if len(spans) <= 2:
+            self.forget_all_translations()
+        else:
+            self.forget_translations(first, last + 2)
+
+    def run(self, address: int) -> int:
+        """Run under the memoising core until it stops or Unicorn cannot go on. Gives Unicorn's error number."""
+        return self._core.run(address | self._start_bit, _NO_ADDRESS, -1)
+
+    def run_straight(self, address: int, stop: int) -> int:
+        """Run one block, untimed, cut short at `stop`. This is the only way to halt inside an IT block."""
+        self.forget_translations(address, stop)
+        # Arriving at the limit by a jump leaves an empty translation there that halts every later run. At the start
+        # of a page it cannot be dropped, but there the block ends anyway.
+        if stop % PAGE_BYTES == 0:
+            return self._core.run(address | self._start_bit, _NO_ADDRESS, 1)
+        error = self._core.run(address | self._start_bit, stop, 1)
+        self.forget_translations(stop - 2, stop + 2)
+        return error

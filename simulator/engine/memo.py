@@ -1,0 +1,187 @@
+"""The Python half of the memo table: it makes the blocks, roots and leaves that the C core walks."""
+
+from collections.abc import Callable
+from itertools import accumulate
+from typing import NamedTuple
+
+from simulator.engine._core import Core
+from simulator.engine.code import Code
+from simulator.engine.codes import STEP
+from simulator.engine.cortex_m import CortexM
+from simulator.engine.emulator import Emulator
+from simulator.engine.facts import PlannedFacts
+from simulator.engine.memory import Memory
+from simulator.engine.plan import Plan
+from simulator.engine.timekeeper import Ledger, State, Stretch, Timekeeper
+from simulator.isa.instruction import Flow, Instruction
+
+STRETCH_INSTRUCTIONS = 32
+STRETCH_QUESTIONS = 4
+"""A block is timed in stretches. States meet again between them, so the paths through a block add up, not multiply."""
+MOST_NODES = 150_000
+"""Beyond this the table is folded into the totals and cleared."""
+
+
+class Block(NamedTuple):
+    number: int
+    instructions: list[Instruction]
+    flags: int
+    plan: Plan
+    worst_until: list[int]
+    """A bound on the cycles of the first so many instructions."""
+
+    @property
+    def span(self) -> range:
+        return range(self.instructions[0].address, self.instructions[-1].address + self.instructions[-1].size)
+
+
+class Position(NamedTuple):
+    """Between two stretches. With no block, the next one is not yet known."""
+
+    block: Block | None
+    next_index: int
+    mode: int
+    state: State
+
+
+class Memo:
+    def __init__(
+        self,
+        core: Core,
+        emulator: Emulator,
+        cpu: CortexM,
+        memory: Memory,
+        code: Code,
+        timekeeper: Timekeeper,
+        flags_of: Callable[[Instruction], int],
+    ) -> None:
+        self._core, self._emulator, self._cpu, self._memory, self._code = core, emulator, cpu, memory, code
+        self._timekeeper, self._flags_of = timekeeper, flags_of
+        self._untraced_loads: set[int] = set()
+        self._blocks: dict[tuple[int, int, int], Block] = {}
+        self._root_numbers: dict[tuple[int, int, State], int] = {}
+        self._roots: dict[int, Position] = {}
+        self._leaves: dict[int, tuple[Stretch, Position]] = {}
+        self._origin = Position(None, 0, 0, (None, None))
+        self._unhooked: tuple[int, int] | None = None
+        core.callbacks.update(link=self._link, learn=self._learn)
+
+    @property
+    def is_full(self) -> bool:
+        return self._core.node_count > MOST_NODES
+
+    def fold(self, ledger: Ledger) -> None:
+        for leaf, count in self._core.take_counts():
+            ledger.add(self._leaves[leaf][0], count)
+
+    def clear(self, ledger: Ledger) -> None:
+        self.fold(ledger)
+        self._core.clear_table()
+        for table in (self._blocks, self._root_numbers, self._roots, self._leaves):
+            table.clear()
+
+    def seek(self, block: Block | None, index: int, mode: int) -> None:
+        """Hand the model's state to the C core."""
+        self._origin = Position(block, index, mode, self._timekeeper.save())
+        self._core.seek(self._root(self._origin) if block else 0)
+
+    def position(self) -> Position:
+        leaf, _ = self._core.position()
+        return self._leaves[leaf][1] if leaf else self._origin
+
+    def last_stretch(self) -> Stretch | None:
+        leaf, _ = self._core.position()
+        return self._leaves[leaf][0] if leaf else None
+
+    def next_block(self) -> tuple[Block, int] | None:
+        """The block that the core is in or has stopped before, with its next root."""
+        _, root = self._core.position()
+        block = self._roots[root].block if root else None
+        return (block, root) if block else None
+
+    def add_missing_probes(self) -> bool:
+        """Hooks can be added only while Unicorn is stopped."""
+        span, self._unhooked = self._unhooked, None
+        if span:
+            self._emulator.probe(*span)
+        return span is not None
+
+    def distrust(self, block: Block, load_address: int) -> None:
+        """A guard has failed: from now on, what this load brings is learnt by a probe."""
+        self._untraced_loads.add(load_address)
+        self._core.retire_block(block.number)
+        self._blocks = {key: other for key, other in self._blocks.items() if other is not block}
+
+    def facts(self, block: Block, tip: int = 0, answers: list[int] | None = None) -> PlannedFacts:
+        return PlannedFacts(self._core, self._memory, block.instructions, block.plan, tip, answers or [])
+
+    def time(self, block: Block, index: int, facts: PlannedFacts) -> None:
+        instruction = block.instructions[index]
+        facts.index = index
+        if self._timekeeper.time(instruction, facts) and index in block.plan.stack_pointers:
+            facts.note_stack_pointer(self._cpu.sets_stack_outright(instruction))
+
+    def _root(self, position: Position) -> int:
+        assert position.block
+        key = position.block.number, position.next_index, position.state
+        root = self._root_numbers.get(key)
+        if root is None:
+            root = self._root_numbers[key] = self._core.add_root(position.block.number)
+            self._roots[root] = position
+        return root
+
+    def _new_block(self, address: int, size_bytes: int, mode: int) -> Block:
+        instructions, flags, at = [], 0, address
+        while at < address + size_bytes:
+            instruction = self._code.at(at, mode)
+            instructions.append(instruction)
+            flags |= self._flags_of(instruction)
+            at, mode = at + instruction.size, instruction.next_mode
+        pipeline = self._timekeeper.pipeline
+        plan = Plan(instructions, self._cpu, self._memory, pipeline.watches, self._untraced_loads)
+        flags |= STEP if plan.must_step else 0
+        worst_until = [0, *accumulate(map(pipeline.worst_cycles, instructions))]
+        arrays = plan.ops.tobytes(), plan.slots.tobytes(), plan.probes.tobytes()
+        number = self._core.add_block(address, flags, worst_until[-1], *arrays, self._memory.read(address, size_bytes))
+        return Block(number, instructions, flags, plan, worst_until)
+
+    def _link(self, leaf: int, address: int, size_bytes: int) -> int:
+        """The root of the block that follows a leaf, or none to stop before it."""
+        _, _, mode, state = self._leaves[leaf][1] if leaf else self._origin
+        block = self._blocks.get((address, size_bytes, mode))
+        if block is None:
+            block = self._blocks[address, size_bytes, mode] = self._new_block(address, size_bytes, mode)
+        probes = block.plan.probes
+        if probes and not block.flags & STEP and not self._emulator.is_probed(probes[0], probes[-2]):
+            self._unhooked = probes[0], probes[-2]
+            return 0
+        return self._root(Position(block, 0, mode, state))
+
+    def _learn(self, root: int, tip: int, answers: list[int]) -> int:
+        """Time a stretch whose answers are new, and hang it in the tree."""
+        block, first, _, state = self._roots[root]
+        assert block
+        timekeeper, instructions = self._timekeeper, block.instructions
+        timekeeper.restore(state)
+        facts = self.facts(block, tip, answers)
+        function_end = timekeeper.symbols.function_at(instructions[first].address).end
+        index, limit = first, min(len(instructions), (first // STRETCH_INSTRUCTIONS + 1) * STRETCH_INSTRUCTIONS)
+        while True:
+            self.time(block, index, facts)
+            index += 1
+            if index == limit or timekeeper.device_times or facts.asked >= STRETCH_QUESTIONS:
+                break
+            following = instructions[index]
+            # A return is timed afresh for each caller, so it is kept apart from a long stretch.
+            has_many_targets = following.flow is not Flow.NEXT and following.target is None and index - first > 4
+            if following.address >= function_end or has_many_targets:
+                break
+        last = instructions[index - 1]
+        stretch = timekeeper.close()
+        after = Position(block if index < len(instructions) else None, index, last.next_mode, timekeeper.save())
+        device_bytes = last.access.units * last.access.unit_bytes if last.access and stretch.device_times else 0
+        self._core.set_leaf(facts.tip, stretch.effect, self._root(after) if after.block else 0, device_bytes)
+        self._leaves[facts.tip] = stretch, after
+        if self.is_full:
+            self._core.poll = 0
+        return facts.tip
