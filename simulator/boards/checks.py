@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from simulator.boards.clock import format_clock
+from simulator.boards.peripherals.description import load_chip
 from simulator.boards.schema import Board, Region
 from simulator.errors import InputError
 from simulator.suggest import suggest
@@ -31,6 +32,7 @@ def check_board(board: Board) -> None:
         raise InputError(f"code_region: code cannot run from {code.name}")
     if _named(board, "main_region", board.main_region).kind != "ram":
         raise InputError(f'main_region: {board.main_region} is not of kind "ram"')
+    load_chip(board.peripherals)
     for address in board.fixed_registers:
         holder = board.region_at(address)
         if holder is None or holder.kind != "device":

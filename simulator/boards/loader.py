@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-import simulator.data
 from simulator.boards.checks import check_board
 from simulator.boards.clock import format_clock, parse_clock
 from simulator.boards.schema import Board
+from simulator.boards.shipped import shipped_files
 from simulator.errors import InputError
 from simulator.files import read_text
 from simulator.suggest import suggest
@@ -20,7 +20,7 @@ Table = dict[str, Any]
 
 
 def board_names() -> list[str]:
-    return sorted(path.stem for path in _folder().glob("*.toml"))
+    return list(shipped_files("boards"))
 
 
 def load_board(name_or_path: str | Path, clock: str | float | None = None) -> Board:
@@ -45,10 +45,6 @@ def with_clock(board: Board, clock: str | float) -> Board:
     return msgspec.structs.replace(board, clock_hz=clock_hz)
 
 
-def _folder() -> Path:
-    return Path(simulator.data.__file__).parent / "boards"
-
-
 def _find(name_or_path: str | Path, relative_to: Path) -> Path:
     text = str(name_or_path).strip()
     if isinstance(name_or_path, Path) or text.lower().endswith(".toml") or Path(text).name != text:
@@ -58,7 +54,7 @@ def _find(name_or_path: str | Path, relative_to: Path) -> Path:
             f"unknown board {text!r}; {suggest(text, board_names())} "
             "(`boardless boards` lists them; the name of a board file ends in .toml)"
         )
-    return _folder() / f"{text.lower()}.toml"
+    return shipped_files("boards")[text.lower()]
 
 
 def _read_with_ancestors(path: Path, heirs: tuple[Path, ...]) -> Table:

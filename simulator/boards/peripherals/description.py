@@ -1,14 +1,13 @@
 """A chip's peripherals, as its file in data/peripherals gives them."""
 
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
 
-import simulator.data
 from simulator.boards.peripherals.register import WORD
+from simulator.boards.shipped import shipped_files
 from simulator.errors import InputError
 from simulator.suggest import suggest
 
@@ -76,18 +75,11 @@ class Chip(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The other peripherals: an address, or an address and a size."""
 
 
-def chip_names() -> list[str]:
-    return sorted(path.stem for path in _folder().glob("*.toml"))
-
-
 @cache
 def load_chip(name: str | None) -> Chip:
     if name is None:
         return Chip()
-    if name not in chip_names():
-        raise InputError(f"peripherals: there is no chip {name!r}; {suggest(name, chip_names())}")
-    return msgspec.toml.decode((_folder() / f"{name}.toml").read_bytes(), type=Chip)
-
-
-def _folder() -> Path:
-    return Path(simulator.data.__file__).parent / "peripherals"
+    files = shipped_files("peripherals")
+    if name not in files:
+        raise InputError(f"peripherals: there is no chip {name!r}; {suggest(name, files)}")
+    return msgspec.toml.decode(files[name].read_bytes(), type=Chip)

@@ -1,0 +1,69 @@
+"""The `boardless` command. Each subcommand is the `command` of the module with its name, imported only when used."""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from simulator.errors import BoardlessError, FirmwareError
+from simulator.render.text import harmless
+from simulator.suggest import suggest
+
+_SUPPORT_MODULES = {"main", "options", "progress"}
+"""Modules of this package that are no subcommand. Nor is one with an underscore in its name."""
+_INTERRUPTED = 130
+_BROKEN_PIPE = 141
+"""As a shell reports SIGINT and SIGPIPE."""
+
+
+class _Subcommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        names = {path.stem for path in Path(__file__).parent.glob("*.py")}
+        return sorted(name for name in names - _SUPPORT_MODULES if "_" not in name)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        names = self.list_commands(ctx)
+        if cmd_name.lower() in names:
+            command: click.Command = importlib.import_module(f"{__package__}.{cmd_name.lower()}").command
+            return command
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        ctx.fail(f"unknown command {cmd_name!r}; {suggest(cmd_name, names)}")
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BoardlessError as error:
+            _report(error)
+            ctx.exit(error.exit_status)
+        except KeyboardInterrupt:
+            click.echo("boardless: interrupted", err=True)
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            # Python flushes standard output once more on its way out, and would complain then.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(_BROKEN_PIPE)
+
+
+@click.group(cls=_Subcommands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="boardless", prog_name="boardless")
+def boardless() -> None:
+    """Predict the cycles that firmware takes on a real chip, with no board."""
+
+
+def main() -> NoReturn:
+    boardless.main(prog_name="boardless")
+
+
+def _report(error: BoardlessError) -> None:
+    lines = [f"boardless: error: {error}"]
+    if isinstance(error, FirmwareError):
+        lines[:0] = [f"boardless: warning: {warning}" for warning in error.warnings]
+        if error.output:
+            lines[:0] = ["The firmware printed:", error.output.decode(errors="replace").rstrip("\r\n"), ""]
+        if error.call_stack:
+            lines += ["Call stack, innermost first:", *(f"  {name}" for name in error.call_stack)]
+    click.echo(harmless("\n".join(lines)), err=True)

@@ -1,0 +1,171 @@
+"""A program on a board: call its functions or run it from reset, and learn what that costs."""
+
+from collections.abc import Callable, Mapping, Sequence
+from random import Random
+
+from msgspec.structs import replace
+
+from simulator.aapcs import pass_arguments, result_registers
+from simulator.analysis.profile import profile
+from simulator.arguments import (
+    ArgumentLike,
+    Buffer,
+    RandomBuffer,
+    SameBuffer,
+    SymbolAddress,
+    Type,
+    Value,
+    to_argument,
+    word,
+)
+from simulator.boards.schema import Board
+from simulator.engine import open_engine
+from simulator.engine.protocol import Controls
+from simulator.errors import InputError
+from simulator.layout import Layout
+from simulator.program.image import Program
+from simulator.result import Result
+
+
+class Machine:
+    """Memory lasts from one call to the next. A place is a symbol, such as `table` or `table+8`, or an address."""
+
+    def __init__(
+        self,
+        program: Program,
+        board: Board,
+        *,
+        reference: bool = False,
+        place: Mapping[str, str] | None = None,
+        seed: int = 0,
+        max_cycles: int | None = None,
+        progress: Callable[[int], None] | None = None,
+    ) -> None:
+        """`place` names the regions of a call's "stack" and "args". `seed` starts `random:` and the chip's generator.
+
+        `max_cycles` bounds each call or run, and `progress` hears its cycles now and then.
+        """
+        self._program = program
+        self._engine = open_engine(program, board, reference=reference, seed=seed)
+        self._layout = Layout(program, self._engine.board, place or {})
+        self._random = Random(seed)
+        self._controls = Controls(max_cycles=max_cycles, progress=progress)
+
+    def call(
+        self,
+        symbol: str | int,
+        *arguments: ArgumentLike,
+        warm: bool = False,
+        setup: str | int | None = None,
+        warmup: int = 0,
+        returns: str = "u32",
+    ) -> Result:
+        """Time a function from its first instruction through its return, with cold caches unless `warm`.
+
+        An int is a word, a float an f32, bytes a buffer that lasts until the next call, and a string any form of
+        `--arg`. `setup` is called first, then the function `warmup` times, untimed and with the same buffers.
+        """
+        result_type = Type.named(returns)
+        function = self._function(symbol)
+        untimed = [] if setup is None else [self._function(setup)]
+        self._layout.release()
+        values, buffers = self._lay_out(arguments)
+        passed = pass_arguments(values, self._program.hard_float)
+        stack = self._layout.stack(len(passed.stack))
+
+        output = b""
+        warnings: list[str] = []
+        for index in range(len(untimed) + warmup + 1):
+            self._engine.write(stack.stop, passed.stack)  # a function may change the arguments on its stack
+            address = untimed[index] if index < len(untimed) else function
+            run = self._engine.call(address, passed.registers, stack, self._controls, warm or index > len(untimed))
+            output, warnings = output + run.output, [*warnings, *run.warnings]
+            if run.ending != "return":
+                name = self._program.symbols.function_at(address).name
+                if index < len(untimed) + warmup:
+                    raise InputError(f"{name} did not return before the timed call: it ended by {run.ending}")
+                warnings.append(f"{name} did not return: it ended by {run.ending}")
+        run = replace(run, output=output, warnings=warnings)
+        contents = [self._engine.read(span.start, len(span)) for span in buffers]
+        return profile(run, self._program, self._engine.board, self._returned(result_type), contents)
+
+    def run(
+        self,
+        *,
+        until_output: str | None = None,
+        start: str | int | None = None,
+        stop: str | int | None = None,
+        returns: str = "u32",
+    ) -> Result:
+        """Run from reset until the program exits, hits a breakpoint, idles for good or prints `until_output`.
+
+        With `start` or `stop`, time only from the first arrival at the one to the next arrival at the other.
+        """
+        result_type = Type.named(returns)
+        if until_output == "":
+            raise InputError("the text to wait for is empty")
+        count_from, count_to = (None if place is None else self._address(place) & ~1 for place in (start, stop))
+        controls = replace(self._controls, until_output=until_output, count_from=count_from, count_to=count_to)
+        run = self._engine.boot(controls)
+        return profile(run, self._program, self._engine.board, self._returned(result_type), [])
+
+    def allocate(self, content: bytes | int) -> int:
+        """The address of a new buffer that lasts as long as the machine: these bytes, or this many zeros."""
+        self._layout.release()
+        address = self._new_buffer(bytes(content)).start
+        self._layout.keep()
+        return address
+
+    def read(self, place: str | int, size_bytes: int) -> bytes:
+        return self._engine.read(self._address(place), size_bytes)
+
+    def write(self, place: str | int, data: bytes) -> None:
+        self._engine.write(self._address(place), data)
+
+    def _address(self, place: str | int) -> int:
+        return self._program.symbols.address_of(str(place))
+
+    def _pointer(self, name: str) -> int:
+        """As C would take it: a function's has the Thumb bit."""
+        address = self._address(name)
+        return address | any(label.address == address and label.kind == "function" for label in self._program.labels)
+
+    def _function(self, place: str | int) -> int:
+        address = self._address(place) & ~1
+        if not self._is_code(address):
+            raise InputError(f"cannot call {place}: {address:#010x} is not in the program's code")
+        self._program.symbols.mark_function(address)
+        return address
+
+    def _is_code(self, address: int) -> bool:
+        return any(start <= address < end for start, end in self._program.code_spans)
+
+    def _new_buffer(self, data: bytes) -> range:
+        address = self._layout.allocate(len(data))
+        self._engine.write(address, data)
+        return range(address, address + len(data))
+
+    def _lay_out(self, arguments: Sequence[ArgumentLike]) -> tuple[list[Value], list[range]]:
+        """The value that each argument passes, and the buffers that some of them point to."""
+        values = []
+        buffers: dict[int, range] = {}
+        for position, argument in enumerate(map(to_argument, arguments)):
+            match argument.draw(self._random) if isinstance(argument, RandomBuffer) else argument:
+                case Buffer(data):
+                    buffers[position] = self._new_buffer(data)
+                    values.append(word(buffers[position].start))
+                case SameBuffer(earlier, offset):
+                    if earlier not in buffers:
+                        raise InputError(
+                            f"same:{earlier} must name an earlier argument that is a buffer; 0 is the first"
+                        )
+                    values.append(word(buffers[earlier].start + offset))
+                case SymbolAddress(name, offset):
+                    values.append(word(self._pointer(name) + offset))
+                case Value() as value:
+                    values.append(value)
+        return values, list(buffers.values())
+
+    def _returned(self, kind: Type) -> int | float:
+        names = result_registers(kind, self._program.hard_float)
+        return kind.unpack(b"".join(self._engine.register(name).to_bytes(4, "little") for name in names))

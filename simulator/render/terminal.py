@@ -1,0 +1,140 @@
+"""Results as tables for people."""
+
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from rich.box import SIMPLE_HEAD
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Table
+
+from simulator.analysis.spread import Spread
+from simulator.boards.clock import format_clock
+from simulator.render.text import harmless
+from simulator.result import FunctionProfile, Result
+
+_FILE_WIDTH = 200
+_NAME_WIDTH = 24
+"""Columns give way until this much of a name fits on one line."""
+_SPARE_COLUMNS = ("Main stall", "Stores", "Loads", "Instructions", "Stalls", "%")
+_SHOWN_BUFFER_BYTES = 64
+_ENDINGS = {
+    "breakpoint": "at a breakpoint",
+    "idle": "idle for good",
+    "output": "on printing the awaited text",
+    "window": "at the end of the timed stretch",
+}
+
+
+def draw(paint: Callable[[Console], None], for_terminal: bool) -> str:
+    """What `paint` prints. No text is taken as markup; only a terminal gets styles and its own width."""
+    page = io.StringIO()
+    width = None if for_terminal else _FILE_WIDTH
+    paint(Console(file=page, force_terminal=for_terminal, width=width, markup=False, emoji=False, highlight=False))
+    return page.getvalue() if for_terminal else "".join(f"{line.rstrip()}\n" for line in page.getvalue().splitlines())
+
+
+def new_table(*headers: str, text_columns: Sequence[int] = (0,)) -> Table:
+    """Text is on the left and folds when it is long; numbers are on the right and are never cut."""
+    table = Table(box=SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
+    for index, header in enumerate(headers):
+        is_text = index in text_columns
+        table.add_column(header, justify="left" if is_text else "right", overflow="fold", no_wrap=not is_text)
+    return table
+
+
+def print_result(console: Console, result: Result, title: str, top: int = 0, spread: Spread | None = None) -> None:
+    if result.output:
+        console.print("The firmware printed:", style="bold")
+        console.print(harmless(result.output).removesuffix("\n"), soft_wrap=True)
+        console.print()
+    heading = f"{title} on {result.board} at {format_clock(result.clock_hz)}: predicted, not measured"
+    console.print(harmless(heading), style="bold")
+    console.print()
+    print_pairs(console, _summary(result, spread))
+    console.print()
+    print_functions(console, result, top)
+
+
+def print_pairs(console: Console, pairs: Sequence[tuple[str, str]]) -> None:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for label, value in pairs:
+        grid.add_row(label, harmless(value))
+    console.print(grid)
+
+
+def print_functions(console: Console, result: Result, top: int = 0) -> None:
+    """The `top` costliest functions and a row for the rest; all of them if `top` is 0."""
+    functions = result.functions
+    shown = functions[:top] if 0 < top < len(functions) - 1 else functions
+    rows = [_row(harmless(each.name), [each], result.cycles) for each in shown]
+    if rest := functions[len(shown) :]:
+        rows.append(_row(f"({len(rest)} more)", rest, result.cycles))
+    if not rows:
+        return
+    widths = {header: max(len(header), *(cell_len(row[header]) for row in rows)) for header in rows[0]}
+    widths["Function"] = min(widths["Function"], _NAME_WIDTH)
+    for header in _SPARE_COLUMNS:
+        if sum(widths.values()) + 2 * (len(widths) - 1) > console.width:
+            del widths[header]
+    text_columns = [index for index, header in enumerate(widths) if header in ("Function", "Main stall")]
+    table = new_table(*widths, text_columns=text_columns)
+    for column in table.columns[1:]:
+        column.no_wrap = True
+    for row in rows:
+        table.add_row(*(row[header] for header in widths))
+    console.print(table)
+
+
+def format_time(milliseconds: float) -> str:
+    if milliseconds < 1:
+        return f"{milliseconds * 1000:.3f} us"
+    return f"{milliseconds:,.3f} ms"
+
+
+def _row(name: str, functions: Sequence[FunctionProfile], total_cycles: int) -> dict[str, str]:
+    own = sum(function.cycles_self for function in functions)
+    stalls = sum((Counter(function.stalls) for function in functions), Counter())
+    return {
+        "Function": name,
+        "Calls": f"{sum(function.calls for function in functions):,}",
+        "Own cycles": f"{own:,}",
+        "%": f"{100 * own / max(total_cycles, 1):.1f}",
+        "Inclusive": f"{functions[0].cycles_inclusive:,}" if len(functions) == 1 else "",
+        "Instructions": f"{sum(function.instructions for function in functions):,}",
+        "Loads": f"{sum(function.loads for function in functions):,}",
+        "Stores": f"{sum(function.stores for function in functions):,}",
+        "Stalls": f"{stalls.total():,}",
+        "Main stall": stalls.most_common(1)[0][0] if stalls else "",
+    }
+
+
+def _summary(result: Result, spread: Spread | None) -> list[tuple[str, str]]:
+    stalls = Counter(result.stalls)
+    causes = ", ".join(f"{cause} {cycles:,}" for cause, cycles in stalls.most_common())
+    pairs = [("Cycles", f"{result.cycles:,} ({format_time(result.milliseconds)})")]
+    if spread:
+        figures = f"minimum {spread.minimum:,}, median {spread.median:,}, mean {spread.mean:,.1f}"
+        pairs = [(f"{spread.count:,} runs", f"{figures}, maximum {spread.maximum:,}"), ("First run", pairs[0][1])]
+    pairs += [
+        ("Instructions", f"{result.instructions:,}"),
+        ("Stalls", f"{stalls.total():,} ({causes})" if causes else "0"),
+        ("Memory", f"{result.loads:,} loads, {result.stores:,} stores, {result.load_use_pairs:,} load-use pairs"),
+        ("Stack", f"{result.stack_bytes:,} bytes"),
+        _ending(result),
+    ]
+    for number, content in enumerate(result.buffers, start=1):
+        size_bytes = len(content) // 2
+        more = f"... ({size_bytes:,} bytes)" if size_bytes > _SHOWN_BUFFER_BYTES else ""
+        pairs.append((f"Buffer {number}", content[: 2 * _SHOWN_BUFFER_BYTES] + more))
+    return [*pairs, ("Compiler", result.toolchain)] if result.toolchain else pairs
+
+
+def _ending(result: Result) -> tuple[str, str]:
+    value = result.return_value
+    if result.ending == "return":
+        return "Returned", f"{value} ({value:#x})" if isinstance(value, int) and value > 9 else f"{value}"
+    return "Ended", _ENDINGS.get(result.ending, f"by exit with code {result.exit_code}")
