@@ -1,6 +1,7 @@
 """Builds a program from sources and objects, or finds it in the cache."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ LANGUAGES = {
     ".S": "assembler-with-cpp",
     ".sx": "assembler-with-cpp",
 }
+_PATHLESS_FLAG = r"-[OgmDU].*|-std=.*|-[fW][\w-]+"
 _COMPILER_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH", "GCC_EXEC_PREFIX")
 
 
@@ -51,7 +53,9 @@ def build(
     toolchain = Toolchain(cc)
     script = linker_script(board, data_region)
     tools_key = _tools_key(toolchain)
-    relative_paths_matter = cflags or not all(file.generated for file in inputs)
+    relative_paths_matter = not all(file.generated for file in inputs) or not all(
+        re.fullmatch(_PATHLESS_FLAG, flag) for flag in cflags
+    )
     key = cache.key_of(
         tools_key, inputs, script, list(map(os.fsencode, cflags)), Path.cwd() if relative_paths_matter else None
     )

@@ -22,9 +22,10 @@ def key_of(*parts: object) -> str:
 def fingerprint(path: Path) -> str:
     """Changes when the file does, or comes or goes. Compilers and their libraries are too large to read each time."""
     try:
-        status = path.stat()
-        if status.st_size > _LARGE_FILE_BYTES or not path.is_file():
-            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" if path.is_file() else ""
+        if not path.is_file():
+            return ""
+        if (status := path.stat()).st_size > _LARGE_FILE_BYTES:
+            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
         return hashlib.sha256(path.read_bytes()).hexdigest()
     except OSError:
         return ""

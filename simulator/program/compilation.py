@@ -21,7 +21,7 @@ from simulator.program.image import Program
 from simulator.program.linker_script import ENTRY_NAMES
 from simulator.program.placement import placed
 from simulator.program.runtime import Runtime
-from simulator.program.toolchain import Toolchain, ToolError
+from simulator.program.toolchain import Toolchain, ToolError, check_flags
 
 _TARGET_FLAGS = ("-mcpu=cortex-m4", "-mthumb", "-mfpu=fpv4-sp-d16")
 _SCRIPT_FLAG = r"(-Wl,(.*,)?)?(-T(?!text|data|bss)|--script)"
@@ -34,6 +34,7 @@ def compile_and_link(
     inputs: Sequence[Input], toolchain: Toolchain, tools_key: str, cflags: Sequence[str], script: str, board: Board
 ) -> tuple[Program, dict[Path, str] | None]:
     """The program, and the fingerprints of the other files that went into it if they are all known."""
+    check_flags(cflags)
     started_ns = time.time_ns()
     units = [file for file in inputs if _language(file) or not (file.generated or file.path.suffix == ".h")]
     if not units:

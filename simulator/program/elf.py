@@ -13,7 +13,7 @@ from elftools.elf.descriptions import describe_e_machine
 from elftools.elf.elffile import ELFFile
 
 from simulator.errors import InputError
-from simulator.program.functions import Label
+from simulator.program.functions import Label, LabelKind
 from simulator.program.image import MAX_PROGRAM_BYTES, Program, Segment
 
 _STT_NOTYPE, _STT_FUNC, _STT_SECTION, _STT_FILE = 0, 2, 3, 4
@@ -21,6 +21,7 @@ _BINDINGS: dict[int, Literal["global", "weak", "local"]] = {0: "local", 2: "weak
 # Values of build attributes (Addenda to the ABI for the Arm Architecture, 3.3.5).
 _ARMV7E_M = 13
 _FPV5 = 7
+_UNLOADED_CODE = 'the section {} holds code but is not loaded; declare it with the flags "ax"'
 
 
 def read_elf(name: str, image: bytes) -> Program:
@@ -34,11 +35,13 @@ def read_elf(name: str, image: bytes) -> Program:
         allocated = [section for section in sections if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]]
         segments = tuple(_segments(name, image, elf, allocated))
         _check_layout(name, segments)
+        if sum(section["sh_size"] for section in allocated) > MAX_PROGRAM_BYTES:
+            raise InputError(f"{name} is too large: its sections pass the limit of {MAX_PROGRAM_BYTES >> 20} MB")
         attributes = _attributes(elf)
         hard_float = _declared_hard_float(attributes)
         if hard_float is None:  # assembly that names an FPU is taken to use it for arguments, as in our own builds
             hard_float = "TAG_FP_ARCH" in attributes or bool(elf["e_flags"] & E_FLAGS.EF_ARM_ABI_FLOAT_HARD)
-        labels = tuple(_labels(image, sections))
+        labels, unloaded_code = _labels(sections)
         code = [_span(section) for section in allocated if _holds_code(section, labels)]
         static = [_span(section) for section in allocated if not _only_reserves(section)]
         filled = [(segment, (segment.run_address, segment.run_address + len(segment.data))) for segment in segments]
@@ -47,7 +50,7 @@ def read_elf(name: str, image: bytes) -> Program:
             entry=elf["e_entry"] & ~1 if elf["e_entry"] else None,
             segments=segments,
             image=image,
-            warnings=tuple(_core_warnings(name, attributes)),
+            warnings=(*_core_warnings(name, attributes), *map(_UNLOADED_CODE.format, sorted(unloaded_code))),
             hard_float=hard_float,
             section_spans=tuple(static or (span for _, span in filled)),
             code_spans=tuple(code or (span for segment, span in filled if segment.executable)),
@@ -152,26 +155,36 @@ def _check_layout(name: str, segments: Sequence[Segment]) -> None:
                 )
 
 
-def _labels(image: bytes, sections: Sequence[Any]) -> Iterator[Label]:
-    """Unpacked here because pyelftools takes many times as long over a symbol table."""
-    unloaded = {index for index, section in enumerate(sections) if section.name.startswith(".debug")}
-    for table in (section for section in sections if section["sh_type"] == "SHT_SYMTAB"):
-        strings = table.stringtable.data()
-        file = ""
-        for offset, value, size_bytes, info, _, index in struct.iter_unpack("<IIIBBH", table.data()):
-            name = strings[offset : strings.index(0, offset)].decode(errors="replace")
-            symbol_type, binding = info & 15, _BINDINGS.get(info >> 4, "global")
-            if symbol_type == _STT_FILE:
-                file = name.rpartition("/")[2]
-            elif name and index and symbol_type != _STT_SECTION and index not in unloaded:
-                kind: Literal["function", "untyped", "data", "code_mark", "data_mark"]
-                if name.partition(".")[0] in ("$t", "$d", "$a"):
-                    kind = "code_mark" if name[1] == "t" else "data_mark"
-                elif symbol_type == _STT_FUNC:
-                    kind, value = "function", value & ~1
-                else:
-                    kind = "untyped" if symbol_type == _STT_NOTYPE and index < len(sections) else "data"
-                yield Label(name, value, size_bytes, kind, binding, file if binding == "local" else "")
+def _labels(sections: Sequence[Any]) -> tuple[tuple[Label, ...], set[str]]:
+    """The symbols, and the names of sections that hold code but are not loaded."""
+    table = next((section for section in sections if section["sh_type"] == "SHT_SYMTAB"), None)
+    if table is None:
+        return (), set()
+    unloaded = {index for index, section in enumerate(sections) if not section["sh_flags"] & SH_FLAGS.SHF_ALLOC}
+    strings = table.stringtable.data()
+    labels, unloaded_code, file = [], set(), ""
+    # Unpacked here because pyelftools takes many times as long over a symbol table.
+    for offset, value, size_bytes, info, _, index in struct.iter_unpack("<IIIBBH", table.data()):
+        name = strings[offset : strings.index(0, offset)].decode(errors="replace")
+        symbol_type, binding = info & 15, _BINDINGS.get(info >> 4, "global")
+        if symbol_type == _STT_FILE:
+            file = name.rpartition("/")[2]
+        elif name and index and symbol_type != _STT_SECTION:
+            kind = _kind(name, symbol_type, in_section=index < len(sections) and index not in unloaded)
+            if kind == "code_mark" and index in unloaded:
+                unloaded_code.add(sections[index].name)
+            elif kind != "data_mark" or index not in unloaded:
+                address = value & ~1 if kind == "function" else value
+                labels.append(Label(name, address, size_bytes, kind, binding, file if binding == "local" else ""))
+    return tuple(labels), unloaded_code
+
+
+def _kind(name: str, symbol_type: int, in_section: bool) -> LabelKind:
+    if name.partition(".")[0] in ("$t", "$d", "$a"):
+        return "code_mark" if name[1] == "t" else "data_mark"
+    if symbol_type == _STT_FUNC:
+        return "function"
+    return "untyped" if symbol_type == _STT_NOTYPE and in_section else "data"
 
 
 def _attributes(elf: Any) -> dict[str, Any]:

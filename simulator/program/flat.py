@@ -6,6 +6,10 @@ from io import StringIO
 from simulator.errors import InputError
 from simulator.program.image import Program, Segment
 
+MAX_HEX_BYTES = 16 << 20
+"""intelhex keeps a dictionary entry for each byte."""
+_END_RECORD = ":00000001FF"
+
 
 def read_raw(name: str, data: bytes, address: int) -> Program:
     return _program(name, [(address, data)], None)
@@ -14,14 +18,16 @@ def read_raw(name: str, data: bytes, address: int) -> Program:
 def read_hex(name: str, text: str) -> Program:
     from intelhex import IntelHex, IntelHexError
 
-    lines = [line.strip(" \t\x1a") for line in text.splitlines()]
+    if len(text) > MAX_HEX_BYTES:
+        raise InputError(f"{name} is larger than the limit of {MAX_HEX_BYTES >> 20} MB for HEX; give the ELF file")
+    lines = [line.strip(" \t\x1a") for line in text.upper().splitlines()]
     try:
         records = IntelHex(StringIO("\n".join(lines)))
     except (IntelHexError, ValueError) as error:
         raise InputError(f"{name} is not valid Intel HEX: {error}") from error
-    if ":00000001FF" not in map(str.upper, lines):
+    if _END_RECORD not in lines:
         raise InputError(f"{name} is truncated: it lacks the end-of-file record of Intel HEX")
-    if [line for line in lines if line][-1].upper() != ":00000001FF" or text.upper().count(":00000001FF") > 1:
+    if any(lines[lines.index(_END_RECORD) + 1 :]):
         raise InputError(f"{name} goes on after its end-of-file record; merge HEX files with a tool made for it")
     pieces = [(start, records.gets(start, end - start)) for start, end in records.segments()]
     start = records.start_addr or {}

@@ -11,6 +11,9 @@ from msgspec import Struct
 # Steps over whole instructions up to the next BL, because the second half of a wide instruction can look like one.
 _NEXT_BL = rb"(?s)(?:.[\x00-\xe7]|(?!.[\xf0-\xf7].[\xd0-\xdf\xf0-\xff]).[\xe8-\xff]..)*+(....)"
 
+LabelKind = Literal["function", "untyped", "data", "code_mark", "data_mark"]
+"""The marks are Arm's mapping symbols, which say where instructions and literals begin."""
+
 
 class Label(Struct, frozen=True, array_like=True):
     """An entry of the symbol table."""
@@ -18,8 +21,7 @@ class Label(Struct, frozen=True, array_like=True):
     name: str
     address: int
     size_bytes: int
-    kind: Literal["function", "untyped", "data", "code_mark", "data_mark"]
-    """The marks are Arm's mapping symbols, which say where instructions and literals begin."""
+    kind: LabelKind
     binding: Literal["global", "weak", "local"]
     file: str = ""
     """The source file of a local label."""

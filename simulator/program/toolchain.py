@@ -13,6 +13,7 @@ from simulator.errors import InputError
 GCC = "arm-none-eabi-gcc"
 _MAX_MESSAGE_LINES = 20
 _LINKER_FLAGS_WITH_VALUE = ("-T", "-L", "-l", "-u", "-e", "-Xlinker")
+_COMPILER_FLAGS_WITH_VALUE = ("-I", "-D", "-U", "-x", "-include", "-isystem", "-iquote", "-Xassembler")
 _DRIVER_LINK_FLAGS = ("-nostdlib", "-nostartfiles", "-nodefaultlibs", "-static", "-s")
 
 
@@ -117,7 +118,7 @@ class Toolchain:
         common = ["--nmagic", "--export-dynamic", "--undefined=main", f"--dependency-file={output.with_suffix('.d')}"]
         command: list[str | Path]
         if self.is_clang:
-            command = [zig_binary(), "ld.lld", *common, "--error-limit=0", "-znorelro"]
+            command = [zig_binary(), "ld.lld", *common, "--export-dynamic-symbol=*", "--error-limit=0", "-znorelro"]
             command += [*_for_lld([*files, *linking]), *runtime]
         else:
             passed = [part for flag in (*common, "--no-warn-mismatch") for part in ("-Xlinker", flag)]
@@ -125,6 +126,17 @@ class Toolchain:
             command = [*self._command, *compiling, "-nostdlib", *passed, *files, *linking]
             command += ["-Wl,--start-group", *runtime, *libraries, "-Wl,--end-group"]
         run_tool([*command, "-o", output], "cannot link the program", output.parent)
+
+
+def check_flags(flags: Sequence[str]) -> None:
+    """Refuse flags that would swallow or overrule the ones that follow them."""
+    if flags and flags[-1] in (*_LINKER_FLAGS_WITH_VALUE, *_COMPILER_FLAGS_WITH_VALUE):
+        raise InputError(f"the compiler flag {flags[-1]} needs a value after it")
+    for flag in flags:
+        if flag in ("-c", "-S", "-E", "-M", "-MM", "-o"):
+            raise InputError(
+                f"leave out the compiler flag {flag}: boardless compiles, links and names the files itself"
+            )
 
 
 def split_flags(flags: Sequence[str]) -> tuple[list[str], list[str]]:
