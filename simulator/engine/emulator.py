@@ -11,7 +11,10 @@ from simulator.engine._core import Core
 from simulator.engine.codes import PAGE_BYTES
 from simulator.engine.memory import Memory
 
-_NO_ADDRESS = 0xFFFFFFFF
+_WRITE_TWO_ARGUMENTS = unicorn_const.UC_CTL_IO_WRITE << 30 | 2 << 26
+_SET_EXITS = unicorn_const.UC_CTL_UC_EXITS | _WRITE_TWO_ARGUMENTS
+_REMOVE_CACHE = unicorn_const.UC_CTL_TB_REMOVE_CACHE | _WRITE_TWO_ARGUMENTS
+"""Called for every instruction that is stepped, and the binding's wrappers cost more than the step."""
 _TRANSLATION_BUFFER_BYTES = 64 << 20
 """Unicorn's default of 1 GB fills up with dropped translations before it is ever flushed."""
 _MOST_PROBE_RANGES = 24
@@ -48,6 +51,7 @@ class Emulator:
         self._uc: Any = Uc(target.architecture, target.mode)
         self._uc.ctl_set_cpu_model(target.model)
         self._uc.ctl_set_tcg_buffer_size(_TRANSLATION_BUFFER_BYTES)
+        self._uc.ctl_exits_enabled(True)  # otherwise every run must name an address to stop at
         self._handle = self._uc._uch
         functions = (uclib.uc_emu_start, uclib.uc_emu_stop, uclib.uc_reg_read, uclib.uc_reg_write)
         start, stop, read, write = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
@@ -80,7 +84,7 @@ class Emulator:
         return hook.value
 
     def forget_translations(self, start: int, stop: int) -> None:
-        self._uc.ctl_remove_cache(start, stop)
+        _call(uclib.uc_ctl, self._handle, _REMOVE_CACHE, ctypes.c_uint64(start), ctypes.c_uint64(stop))
 
     def forget_all_translations(self) -> None:
         self._uc.ctl_flush_tb()
@@ -109,7 +113,7 @@ class Emulator:
 
     def run(self, address: int) -> int:
         """Run under the memoising core until it stops or Unicorn cannot go on. Gives Unicorn's error number."""
-        return self._core.run(address | self._start_bit, _NO_ADDRESS, -1)
+        return self._core.run(address | self._start_bit, -1)
 
     def run_straight(self, address: int, stop: int) -> int:
         """Run one block, untimed, cut short at `stop`. This is the only way to halt inside an IT block."""
@@ -117,7 +121,14 @@ class Emulator:
         # Arriving at the limit by a jump leaves an empty translation there that halts every later run. At the start
         # of a page it cannot be dropped, but there the block ends anyway.
         if stop % PAGE_BYTES == 0:
-            return self._core.run(address | self._start_bit, _NO_ADDRESS, 1)
-        error = self._core.run(address | self._start_bit, stop, 1)
-        self.forget_translations(stop - 2, stop + 2)
-        return error
+            return self._core.run(address | self._start_bit, 1)
+        self._set_exits(stop)
+        try:
+            return self._core.run(address | self._start_bit, 1)
+        finally:
+            self._set_exits()
+            self.forget_translations(stop - 2, stop + 2)
+
+    def _set_exits(self, *addresses: int) -> None:
+        exits = (ctypes.c_uint64 * len(addresses))(*addresses)
+        _call(uclib.uc_ctl, self._handle, _SET_EXITS, exits, ctypes.c_size_t(len(addresses)))

@@ -292,6 +292,7 @@ class Plan:
                 stages.setdefault(self._stages[slot], []).append((operation, slot, self._load_at.get(slot)))
         for operations in stages.values():
             operations.reverse()
+            operations.sort(key=lambda entry: entry[0].name != "register")
         stages[_ENTRY] += [(guard, 0, load) for guard, load in self._guards.items()]
         stages[_ENTRY] += [(_Operation("clear"), slot, None) for slot in self._cleared]
         self.first_probe = min(stages.keys() - {_ENTRY}, default=len(self._instructions))

@@ -123,7 +123,6 @@ bool change_function(Core *core, const Effect *effect);
 
 /* walk.c */
 long call_back(Core *core, const char *name, const char *format, ...);
-bool run_ops(Core *core, Block *block, uint32_t first);
 bool open_block(Core *core, Node *root);
 bool commit(Core *core, const Effect *effect);
 word answer(Core *core, int kind, const Question *question);

@@ -73,13 +73,13 @@ METHOD(set_register)
 
 METHOD(run)
 {
-    unsigned long long start, until;
-    PARSE("KKi", &start, &until, &core->blocks_allowed);
+    unsigned long long start;
+    PARSE("Ki", &start, &core->blocks_allowed);
     core->memoising = core->blocks_allowed < 0;
     core->block_open = core->memoising && core->pending;
     core->stop_reason = STOP_OUTSIDE;
     core->device_bytes = core->device_bytes_done = 0;
-    int error = core->uc_start(core->uc, start, until, 0, 0);
+    int error = core->uc_start(core->uc, start, 0, 0, 0);
     return unless_failed(core, true, error);
 }
 

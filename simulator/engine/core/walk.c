@@ -2,6 +2,9 @@
  * A function that fails leaves a Python exception set. */
 #include "core.h"
 
+#define HOT inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
+
 long call_back(Core *core, const char *name, const char *format, ...)
 {
     va_list values;
@@ -16,70 +19,67 @@ long call_back(Core *core, const char *name, const char *format, ...)
     return value;
 }
 
-static inline bool overlap(word a, word a_size, word b, word b_size)
-{
-    return b - a < a_size || a - b < b_size;
-}
-
 /* False if a guard fails: then the slots are not to be trusted and the block must not run as planned. */
-bool run_ops(Core *core, Block *block, uint32_t first)
+static bool compute(Core *core, Block *block, const Op *op)
 {
+    /* Each operation jumps to the next by itself, which the host predicts far better than one shared switch. */
+    static const void *const code[] = {&&end, &&read, &&load, &&apart, &&plain, &&select, &&clz, &&add, &&sub, &&mul,
+                                       &&and, &&or, &&xor, &&shl, &&shr, &&sar, &&eq, &&ltu, &&clear};
     word *slots = block->slots;
-    for (const Op *op = block->ops + first; op->code != OP_END; op++) {
-        word a = slots[op->a], b = slots[op->b], *out = &slots[op->out];
-        switch (op->code) {
-        case OP_REGISTER: core->uc_read(core->uc, op->size, out); continue;
-        case OP_CLEAR: *out = 0; continue;
-        case OP_SELECT: *out = slots[op->size] ? a : b; continue;
-        case OP_CLZ: *out = a ? __builtin_clz(a) : 32; continue;
-        case OP_ADD: *out = a + b; continue;
-        case OP_SUB: *out = a - b; continue;
-        case OP_MUL: *out = a * b; continue;
-        case OP_AND: *out = a & b; continue;
-        case OP_OR: *out = a | b; continue;
-        case OP_XOR: *out = a ^ b; continue;
-        case OP_SHL: *out = b < 32 ? a << b : 0; continue;
-        case OP_SHR: *out = b < 32 ? a >> b : 0; continue;
-        case OP_SAR: *out = (int32_t)a >> (b < 32 ? b : 31); continue;
-        case OP_EQ: *out = a == b; continue;
-        case OP_LTU: *out = a < b; continue;
-        case OP_LOAD: {
-            const Region *region = region_at(core, a += b);
-            if (!region->readable || region != region_at(core, a + op->size - 1))
-                break;
-            const uint8_t *p = region->host + (a - region->start);
-            *out = op->size == 1 ? p[0] : op->size == 2 ? (word)(p[0] | p[1] << 8)
-                                                        : p[0] | p[1] << 8 | p[2] << 16 | (word)p[3] << 24;
-            continue;
-        }
-        case OP_APART:
-            if (overlap(a, op->size, b, op->other_size))
-                break;
-            continue;
-        case OP_PLAIN:
-            if (!region_at(core, a)->plain)
-                break;
-            continue;
-        }
-        core->failed_op = op - block->ops;
-        return false;
+#define A slots[op->a]
+#define B slots[op->b]
+#define NEXT goto *code[(++op)->code]
+#define GIVE(value) slots[op->out] = (value); NEXT
+    goto *code[op->code];
+end:    return true;
+read:   core->uc_read(core->uc, op->size, &slots[op->out]); NEXT;
+clear:  GIVE(0);
+select: GIVE(slots[op->size] ? A : B);
+clz:    GIVE(A ? __builtin_clz(A) : 32);
+add:    GIVE(A + B);
+sub:    GIVE(A - B);
+mul:    GIVE(A * B);
+and:    GIVE(A & B);
+or:     GIVE(A | B);
+xor:    GIVE(A ^ B);
+shl:    GIVE(B < 32 ? A << B : 0);
+shr:    GIVE(B < 32 ? A >> B : 0);
+sar:    GIVE((int32_t)A >> (B < 32 ? B : 31));
+eq:     GIVE(A == B);
+ltu:    GIVE(A < B);
+apart:  if (B - A < op->size || A - B < op->other_size) goto refuse;
+        NEXT;
+plain:  if (!region_at(core, A)->plain) goto refuse;
+        NEXT;
+load: {
+        const Region *region = region_at(core, A + B);
+        if (!region->readable || region != region_at(core, A + B + op->size - 1)) goto refuse;
+        const uint8_t *p = region->host + (A + B - region->start);
+        word half = op->size > 1 ? p[0] | p[1] << 8 : p[0];
+        GIVE(op->size > 2 ? half | (word)(p[2] | p[3] << 8) << 16 : half);
     }
-    return true;
+refuse:
+    core->failed_op = op - block->ops;
+    return false;
 }
 
-bool open_block(Core *core, Node *root)
+HOT bool open_block(Core *core, Node *root)
 {
-    if (!run_ops(core, root->block, 0))
+    Block *block = root->block;
+    const Op *op = block->ops;
+    for (; op->code == OP_REGISTER; op++) /* most blocks need nothing else */
+        core->uc_read(core->uc, op->size, &block->slots[op->out]);
+    if (op->code != OP_END && !compute(core, block, op))
         return false;
-    core->block = root->block;
-    core->next_probe = root->block->probes;
+    core->block = block;
+    core->next_probe = block->probes;
     core->pending = root;
     return true;
 }
 
-inline bool commit(Core *core, const Effect *effect)
+HOT bool commit(Core *core, const Effect *effect)
 {
-    if (effect->flow != FLOW_NONE) {
+    if (!RARELY(effect->flow == FLOW_NONE)) {
         if ((core->flow >= FLOW_INDIRECT || effect->function != core->function) && !change_function(core, effect))
             return false;
         core->flow = effect->flow;
@@ -93,7 +93,7 @@ inline bool commit(Core *core, const Effect *effect)
     return true;
 }
 
-inline word answer(Core *core, int kind, const Question *question)
+HOT word answer(Core *core, int kind, const Question *question)
 {
     if (kind == ASK_NEXT)
         return core->next_address;
@@ -154,30 +154,37 @@ static Node *learn(Core *core, Node *tip)
     return leaf < 0 ? NULL : &core->nodes[leaf];
 }
 
+static HOT bool reach(Core *core, Node *leaf)
+{
+    leaf->count++;
+    core->last_leaf = leaf;
+    core->pending = leaf->ends_block ? NULL : leaf->next;
+    return commit(core, &leaf->effect);
+}
+
 /* Time one stretch of the open block. */
-inline bool advance(Core *core)
+HOT bool advance(Core *core)
 {
     Node *node = core->pending;
     while (node->kind != LEAF) {
-        if (node->kind == UNKNOWN) {
+        if (RARELY(node->kind == UNKNOWN)) {
             node = learn(core, node);
-        } else {
-            word given = answer(core, node->kind, &node->question);
-            if (core->failed)
-                return false;
-            Node *next = node->children[given != node->answers[0]];
-            node = next && (given == node->answers[0] || given == node->answers[1]) ? next : child(core, node, given);
+            return node && reach(core, node);
         }
-        if (!node)
+        word given = answer(core, node->kind, &node->question);
+        if (RARELY(node->kind == ASK_STACK && core->failed))
+            return false;
+        if (given == node->answers[0])
+            node = node->children[0];
+        else if (given == node->answers[1])
+            node = node->children[1];
+        else if (!(node = child(core, node, given)))
             return false;
     }
-    node->count++;
-    core->last_leaf = node;
-    core->pending = node->ends_block ? NULL : node->next;
-    return commit(core, &node->effect);
+    return reach(core, node);
 }
 
-inline bool close_block(Core *core, word next_address)
+HOT bool close_block(Core *core, word next_address)
 {
     core->next_address = next_address;
     while (core->pending)
@@ -202,7 +209,7 @@ void on_block(void *uc, uint64_t address, uint32_t size, void *data)
 {
     Core *core = data;
     (void)uc;
-    if (__builtin_expect(!core->memoising || core->block_open || core->failed, false)) {
+    if (RARELY(!core->memoising | core->block_open | core->failed)) {
         if (core->failed || (!core->block_open && core->blocks_allowed-- <= 0))
             stop(core, STOP_AT_BLOCK);
         core->block_open = false;
@@ -213,7 +220,7 @@ void on_block(void *uc, uint64_t address, uint32_t size, void *data)
         return stop(core, STOP_AT_BLOCK);
     }
     Node *root = core->last_leaf->next;
-    if (__builtin_expect(!root || root->block->size != size || root->block->flags & BLOCK_STALE, false)) {
+    if (RARELY(!root || root->block->size != size || root->block->flags & BLOCK_STALE)) {
         Py_ssize_t leaf = core->last_leaf == &core->origin ? 0 : core->last_leaf - core->nodes;
         long linked = call_back(core, "link", "nII", leaf, (word)address, size);
         if (linked <= 0)
@@ -223,7 +230,8 @@ void on_block(void *uc, uint64_t address, uint32_t size, void *data)
     Block *block = root->block;
     if (core->code_written && code_changed(core, block))
         return stop(core, STOP_CODE_CHANGED);
-    if (block->flags & core->stop_flags || core->now >= core->poll || core->now + block->worst_cycles >= core->deadline)
+    bool is_late = core->now >= core->poll || core->now + block->worst_cycles >= core->deadline;
+    if (RARELY(block->flags & core->stop_flags || is_late))
         return stop(core, STOP_AT_BLOCK);
     if (!open_block(core, root))
         stop(core, STOP_GUARD);
@@ -239,5 +247,5 @@ void on_probe(void *uc, uint64_t address, uint32_t size, void *data)
     const Probe *end = core->block->probes + core->block->probe_count;
     for (; core->next_probe < end && core->next_probe->address <= address; core->next_probe++)
         if (core->next_probe->address == address)
-            run_ops(core, core->block, core->next_probe->first_op);
+            compute(core, core->block, core->block->ops + core->next_probe->first_op);
 }
