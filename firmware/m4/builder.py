@@ -98,6 +98,7 @@ class Function:
         self.name = name
         self.summary = summary
         self.arguments: list[Value] = []
+        self.argument_bytes: list[int] = []
         self.declarations: list[str] = []
         self.instructions: list[Instruction] = []
         self.products: list[WordProduct] = []
@@ -109,6 +110,7 @@ class Function:
     def argument(self, name: str, words: int, written: bool = False) -> list[Memory]:
         pointer = Value(f"p{name}")
         self.arguments.append(pointer)
+        self.argument_bytes.append(4 * words)
         self.declarations.append(f"{'' if written else 'const '}uint32_t {name}[{words}]")
         return [Memory(name, index, pointer, 4 * index) for index in range(words)]
 

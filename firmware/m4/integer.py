@@ -66,7 +66,8 @@ def _start(bits: int, squaring: bool) -> tuple[Function, Number, Number, Number]
     name, second = ("mp_sqr", "a") if squaring else ("mp_mul", "b")
     function = Function(name, f"product = a * {second}. The product must not overlap an operand.")
     product, a = function.argument("product", 2 * words, written=True), function.argument("a", words)
-    return function, product, a, a if squaring else function.argument("b", words)
+    b: Number = [word.renamed("b", word.index) for word in a] if squaring else function.argument("b", words)
+    return function, product, a, b
 
 
 def _in_bands(bits: int, squaring: bool, layout: Layout, use_stack: bool) -> Kernel:
@@ -88,7 +89,8 @@ def integer_kernel(bits: int, method: str, squaring: bool) -> Kernel:
         def fastest(use_stack: bool) -> Kernel:
             return best(lambda layout: _in_bands(bits, squaring, layout, use_stack), layouts)[1]
 
-        kernels = [fastest(False), fastest(True), integer_kernel(bits, "roc", squaring)]
+        # Small sizes gain more from saving fewer registers than from wider rows.
+        kernels = [fastest(False), fastest(True), *(integer_kernel(bits, name, squaring) for name in ("roc", "oc"))]
         return min(kernels, key=lambda kernel: kernel.rough_cycles)
     function, product, a, b = _start(bits, squaring)
     if squaring and method == "roc":

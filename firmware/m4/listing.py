@@ -15,12 +15,10 @@ class Kernel:
     name: str
     text: str
     frame_text: str
-    """The same function without its body: it saves registers, makes its frame, undoes both and returns."""
+    """The same function without its body: it saves registers and argument pointers, restores and returns."""
     products: tuple[WordProduct, ...]
     """In the order of execution."""
-    frame_loads: int
-    frame_stores: int
-    """Registers that `frame_text` moves. All other loads and stores belong to the method."""
+    argument_bytes: tuple[int, ...]
     stack_bytes: int
     rough_cycles: int
     """Instructions, plus runs of loads that no store ends. Good for ranking schedules of one kernel, and no more."""
@@ -140,8 +138,7 @@ def finish(function: Function) -> Kernel:
         text=text(instructions),
         frame_text=text(saves),
         products=tuple(function.products),
-        frame_loads=len(saved),
-        frame_stores=len(saved) + len(saves),
+        argument_bytes=tuple(function.argument_bytes),
         stack_bytes=stack_bytes,
         rough_cycles=len(instructions) + open_runs + 2 * len(saved),
     )
