@@ -186,5 +186,7 @@ class Generator:
         for index in range(2):
             lines += self.function(f"helper_{self.seed}_{index}", self.body(1))
         start = ["movs r7, #3", f".Lagain{self.seed}:"]
-        lines += self.function(f"program_{self.seed}", [*start, *self.body(0), "subs r7, #1", f"bne .Lagain{self.seed}"])
+        lines += self.function(
+            f"program_{self.seed}", [*start, *self.body(0), "subs r7, #1", f"bne .Lagain{self.seed}"]
+        )
         return "\n".join(lines) + "\n"

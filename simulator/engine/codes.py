@@ -1,5 +1,7 @@
 """The numbers and records shared with core/core.h."""
 
+from typing import NamedTuple
+
 OPERATIONS = (
     *("end", "register", "load", "apart", "plain", "select", "clz"),
     *("add", "sub", "mul", "and", "or", "xor", "shl", "shr", "sar", "eq", "ltu", "clear"),
@@ -24,8 +26,18 @@ Question = tuple[int, int, int, int, int]
 """(ASK_VALUE, slot, 0, 0, 0), (ASK_NEXT, 0, 0, 0, 0), (ASK_PLACE, slot, first offset, last offset, low-bit mask),
 (ASK_CACHE, slot, offset, fill, cache) or (ASK_STACK, slot, offset, instruction address, is it set outright)."""
 
-Effect = tuple[int, int, int, int, int, int, int]
-"""Cycles, those inherited from the function before, packed events, function, first address, return address, flow."""
-
 CallState = tuple[int, int, int, int, bytes]
 """Context, function, pending flow and its return address, and the frames as pairs of return address and context."""
+
+
+class Effect(NamedTuple):
+    """What timing a stretch of one function adds."""
+
+    cycles: int
+    inherited: int
+    """Those of `cycles` that belong to the function that ran before."""
+    events: int
+    function: int
+    address: int
+    return_address: int
+    flow: int

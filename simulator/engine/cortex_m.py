@@ -4,8 +4,8 @@ from unicorn import arm_const as arm
 from unicorn import unicorn_const
 
 from simulator.engine._core import Core
-from simulator.engine.codes import IDLES, STEP, UNMASKS, USES_FP
 from simulator.engine.code import Code
+from simulator.engine.codes import IDLES, STEP, UNMASKS, USES_FP
 from simulator.engine.emulator import Target
 from simulator.errors import InputError
 from simulator.isa import thumb_registers as registers
@@ -24,7 +24,12 @@ _LONGEST_IDLE_LOOP_BYTES = 32
 class CortexM:
     # UC_MODE_MCLASS would select a Cortex-M33 whatever the model.
     target = Target(
-        unicorn_const.UC_ARCH_ARM, unicorn_const.UC_MODE_THUMB, arm.UC_CPU_ARM_CORTEX_M4, 1, arm.UC_ARM_REG_XPSR, IT_BITS
+        unicorn_const.UC_ARCH_ARM,
+        unicorn_const.UC_MODE_THUMB,
+        arm.UC_CPU_ARM_CORTEX_M4,
+        1,
+        arm.UC_ARM_REG_XPSR,
+        IT_BITS,
     )
     stack_register = registers.SP
     interrupt_registers = range(0xE000E000, 0xE000F000)
@@ -41,7 +46,9 @@ class CortexM:
             return arm.UC_ARM_REG_XPSR, _FLAG_BITS[number]
         if number >= registers.S0:
             return arm.UC_ARM_REG_S0 + number - registers.S0, None
-        return {registers.SP: arm.UC_ARM_REG_SP, registers.LR: arm.UC_ARM_REG_LR}.get(number, arm.UC_ARM_REG_R0 + number), None
+        return {registers.SP: arm.UC_ARM_REG_SP, registers.LR: arm.UC_ARM_REG_LR}.get(
+            number, arm.UC_ARM_REG_R0 + number
+        ), None
 
     def read_number(self, number: int) -> int:
         source, bit = self.register_source(number)

@@ -45,17 +45,20 @@ class Driver:
         self.pc = self.mode = 0
         self.last: Instruction | None = None
         """The instruction timed last."""
-        self._halts: frozenset[int] = frozenset()
+        self.opens_window = False
+        """What is charged to earlier instructions while the next one is stepped takes time but is not counted."""
+        self._halts: set[int] = set()
         self._memoising = False
         self._device_times: tuple[tuple[int, Events], ...] = ()
 
     def flags(self, instruction: Instruction) -> int:
         return self.cpu.flags(instruction, self.code) | (STEP if instruction.address in self._halts else 0)
 
-    def halt_at(self, addresses: frozenset[int]) -> None:
+    def halt_at(self, *addresses: int | None) -> None:
         """Make the fast path hand over before it reaches any of these."""
-        if addresses != self._halts:
-            self._halts = addresses
+        halts = {address for address in addresses if address is not None}
+        if halts != self._halts:
+            self._halts = halts
             self.memo.clear(self.ledger)
 
     def forget_code(self) -> None:
@@ -131,6 +134,12 @@ class Driver:
     def _time(self, instruction: Instruction) -> None:
         self.timekeeper.time(instruction, self.facts)
         stretch = self.timekeeper.close()
+        if self.opens_window:
+            self.opens_window = False
+            own = tuple(charge for charge in stretch.charges if charge[0] == instruction.address)
+            cycles = sum(charge[2] for charge in own)
+            self.core.now += stretch.effect.cycles - cycles
+            stretch = stretch._replace(charges=own, effect=stretch.effect._replace(cycles=cycles, inherited=0))
         self.last, self._device_times = instruction, stretch.device_times
         self.commit(stretch)
 

@@ -4,8 +4,8 @@ import ctypes
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from unicorn import Uc, unicorn_const
-from unicorn.unicorn_py3.unicorn import uclib
+from unicorn import unicorn_const
+from unicorn.unicorn_py3.unicorn import Uc, uclib
 
 from simulator.engine._core import Core
 from simulator.engine.codes import PAGE_BYTES
@@ -48,11 +48,11 @@ class Emulator:
         self._core = core
         self._memory = memory  # Unicorn holds pointers into it
         self._start_bit = target.start_bit
-        self._uc: Any = Uc(target.architecture, target.mode)
+        self._uc = Uc(target.architecture, target.mode)
         self._uc.ctl_set_cpu_model(target.model)
         self._uc.ctl_set_tcg_buffer_size(_TRANSLATION_BUFFER_BYTES)
         self._uc.ctl_exits_enabled(True)  # otherwise every run must name an address to stop at
-        self._handle = self._uc._uch
+        self._handle: Any = self._uc._uch
         functions = (uclib.uc_emu_start, uclib.uc_emu_stop, uclib.uc_reg_read, uclib.uc_reg_write)
         start, stop, read, write = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
         on_block, self._on_probe, on_fill, on_read, on_write = core.attach(
@@ -66,7 +66,9 @@ class Emulator:
                 core.map_region(number, region.start, region.size_bytes, 0, False, False, True, False)
                 self._windows.append(_DeviceWindow(id(core), region.start))
                 window = ctypes.addressof(self._windows[-1])
-                _call(uclib.uc_mmio_map, self._handle, region.start, region.size_bytes, on_read, window, on_write, window)
+                _call(
+                    uclib.uc_mmio_map, self._handle, region.start, region.size_bytes, on_read, window, on_write, window
+                )
                 continue
             host, writable, own = memory.host_address(region), region.kind == "ram", region.alias_of is None
             readable = own or not writable  # guards compare addresses, so they cannot see through an alias

@@ -44,7 +44,10 @@ def _signed(offset: int) -> int:
 
 def decided_by_next_address(instruction: Instruction) -> bool:
     """A direct branch needs no formula: where execution goes on tells whether it was taken."""
-    return instruction.flow is not Flow.NEXT and instruction.target not in (None, instruction.address + instruction.size)
+    return instruction.flow is not Flow.NEXT and instruction.target not in (
+        None,
+        instruction.address + instruction.size,
+    )
 
 
 class Plan:

@@ -4,7 +4,7 @@ from itertools import groupby
 
 from simulator.engine import semihosting
 from simulator.engine.calls import MOST_CONTEXTS, CallTree
-from simulator.engine.codes import FLOW_NONE, IDLES, NEVER, STEP, UNMASKS, USES_FP
+from simulator.engine.codes import FLOW_NONE, IDLES, NEVER, STEP, UNMASKS, USES_FP, Effect
 from simulator.engine.driver import Driver
 from simulator.engine.exceptions import EXC_RETURN, Exceptions
 from simulator.engine.host import DeviceHost, OutputSeen
@@ -29,7 +29,14 @@ class _Ended(Exception):
 
 class Session:
     def __init__(
-        self, driver: Driver, host: DeviceHost, calls: CallTree, program: Program, controls: Controls, *, reference: bool
+        self,
+        driver: Driver,
+        host: DeviceHost,
+        calls: CallTree,
+        program: Program,
+        controls: Controls,
+        *,
+        reference: bool,
     ) -> None:
         self._driver, self._core, self._host, self._calls = driver, driver.core, host, calls
         self._program, self._controls, self._reference = program, controls, reference
@@ -48,7 +55,7 @@ class Session:
     def run(self, address: int, return_address: int, *, must_return: bool) -> Run:
         driver, host, controls = self._driver, self._host, self._controls
         self._must_return = must_return
-        driver.halt_at(frozenset({controls.count_from, controls.count_to}) - {None})  # type: ignore[arg-type]
+        driver.halt_at(controls.count_from, controls.count_to)
         self._forget_counts()
         self._calls.restart()
         host.output, host.warnings = bytearray(), {}
@@ -121,16 +128,13 @@ class Session:
         driver, controls = self._driver, self._controls
         if self._counting and driver.pc == controls.count_to:
             raise _Ended("window")
-        opens = not self._counting and driver.pc == controls.count_from
-        if opens:
+        if not self._counting and driver.pc == controls.count_from:
             self._open_window()
         flags = self._core.stop_flags & driver.flags(driver.code.at(driver.pc, driver.mode))
         if flags & USES_FP:
             self._exceptions.preserve_fp()
             self._core.deadline = 0
         instruction, executed = driver.step()
-        if opens:
-            self._drop_earlier_charges(instruction)
         if instruction.flow is not Flow.NEXT:
             self._stepping = range(0)
         if flags & IDLES:
@@ -142,15 +146,9 @@ class Session:
         driver = self._driver
         self._counting = True
         self._forget_counts()
+        driver.opens_window = True
         driver.stacks.forget_depth(driver.cpu["sp"])
-        driver.halt_at(frozenset(() if self._controls.count_to is None else (self._controls.count_to,)))
-
-    def _drop_earlier_charges(self, first: Instruction) -> None:
-        """What was still in flight when the window opened is not part of it."""
-        charges = self._driver.ledger.charges
-        for key in [key for key in charges if key[0] != first.address]:
-            del charges[key]
-        self._calls.keep_only(sum(charges.values()))
+        driver.halt_at(self._controls.count_to)
 
     def _do_for_core(self, instruction: Instruction) -> None:
         cpu = self._driver.cpu
@@ -218,7 +216,7 @@ class Session:
             cycles = min(event, self._limit) - core.now if interrupts.pending(*masks) is not None else 0
             if cycles > 0:
                 address = driver.last.address if driver.last.kind == "wait" else driver.pc
-                effect = cycles, 0, 0, 0, address, 0, FLOW_NONE
+                effect = Effect(cycles, 0, 0, 0, address, 0, FLOW_NONE)
                 driver.commit(Stretch((), (), (), ((address, SLEEP, cycles),), effect, ()))
         if interrupts.pending(*masks) is None:
             self._end_idle()

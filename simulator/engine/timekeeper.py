@@ -98,7 +98,9 @@ class Timekeeper:
         region, last_region, low_bits = facts.regions()
         if region is None or last_region is None:
             overflow = access.is_store and access.base == self._stack_register and access.writeback
-            problem = "stack overflow: {}, below its memory" if overflow else "wild access: {}, where there is no memory"
+            problem = (
+                "stack overflow: {}, below its memory" if overflow else "wild access: {}, where there is no memory"
+            )
         elif access.is_store and "flash" in (region.kind, last_region.kind):
             problem = "wild access: {}, in flash"
         elif low_bits % access.unit_bytes and (access.aligned or region.kind == "device"):
@@ -134,9 +136,14 @@ class Timekeeper:
             if not function.start <= charged < function.end:
                 inherited += count
         return_address = instructions[-1].address + instructions[-1].size if instructions else 0
-        effect = cycles, inherited, pack_events(events), function.start, address, return_address, flow
+        effect = Effect(cycles, inherited, pack_events(events), function.start, address, return_address, flow)
         stretch = Stretch(
-            tuple(instructions), tuple(self._skipped), tuple(self._used_loads), tuple(charges), effect, self.device_times
+            tuple(instructions),
+            tuple(self._skipped),
+            tuple(self._used_loads),
+            tuple(charges),
+            effect,
+            self.device_times,
         )
         self._clear()
         return stretch

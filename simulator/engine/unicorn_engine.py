@@ -34,8 +34,10 @@ class UnicornEngine:
             core, CortexM(core), self._memory, program, lambda code: M4Pipeline(board, code.at), reference=reference
         )
         self._calls = CallTree(core)
-        self._host = self._reset_devices()
+        self._host = self._new_devices()
         self._has_run = self._has_data = False
+        self._was_cut_short = False
+        """The last run faulted or ended in a handler, so the devices are in no state to go on from."""
         self._entries: set[int] = set()
 
     def read(self, address: int, size_bytes: int) -> bytes:
@@ -60,22 +62,20 @@ class UnicornEngine:
             if any(symbols.function_at(function.start) != function for function in known):
                 known.clear()
                 driver.forget_code()
-        while self._host.devices.interrupts.active:  # the last run ended in a handler
-            self._host.devices.interrupts.deactivate()
+        if self._was_cut_short:
+            self._reset()
         if not warm:
             self._empty_caches()
         driver.cpu.reset(stack.stop, _CALL_RETURN)
         for name, value in registers.items():
             driver.cpu[name] = value
         driver.stacks.restart(stack.stop, stack.start)
-        return self._session(controls).run(address, _CALL_RETURN, must_return=True)
+        return self._run(address, _CALL_RETURN, controls)
 
     def boot(self, controls: Controls) -> Run:
         driver, program = self._driver, self._program
         if self._has_run:
-            self._host = self._reset_devices()
-            self._driver.configure(self.board.initial_settings())
-            self._empty_caches()
+            self._reset()
         if program.handlers:
             stack_pointer, address = self._memory.read_integer(self._vector_table) & ~3, program.handlers[0]
             self._has_data = True
@@ -86,21 +86,29 @@ class UnicornEngine:
             raise InputError(f"{program.name} has no vector table, main or entry point; name a function with --call")
         driver.cpu.reset(stack_pointer, _RESET_RETURN)
         driver.stacks.restart(stack_pointer)
-        return self._session(controls).run(address, _RESET_RETURN, must_return=False)
+        return self._run(address, _RESET_RETURN, controls)
 
     @property
     def _vector_table(self) -> int:
         return min(segment.load_address for segment in self._program.segments if segment.data)
 
-    def _reset_devices(self) -> DeviceHost:
+    def _new_devices(self) -> DeviceHost:
         host = DeviceHost(self._driver, self._seed)
         if self._program.handlers:  # as a boot loader would, if the program is linked behind one
             host.devices.interrupts.vector_table = self._vector_table
         return host
 
-    def _session(self, controls: Controls) -> Session:
-        self._has_run = True
-        return Session(self._driver, self._host, self._calls, self._program, controls, reference=self._reference)
+    def _reset(self) -> None:
+        self._host = self._new_devices()
+        self._driver.configure(self.board.initial_settings())
+        self._empty_caches()
+
+    def _run(self, address: int, return_address: int, controls: Controls) -> Run:
+        self._has_run = self._was_cut_short = True
+        session = Session(self._driver, self._host, self._calls, self._program, controls, reference=self._reference)
+        run = session.run(address, return_address, must_return=return_address == _CALL_RETURN)
+        self._was_cut_short = bool(self._host.devices.interrupts.active)
+        return run
 
     def _empty_caches(self) -> None:
         for cache in range(len(self._driver.pipeline.caches)):
