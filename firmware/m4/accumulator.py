@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from simulator.firmware.m4.builder import CarryChain, Function, Instruction, Number, Value, Word
+from simulator.firmware.m4.builder import CarryChain, Doubled, Function, Instruction, Number, Value, Word
 
 
 class Accumulator:
@@ -52,16 +52,30 @@ class Accumulator:
         self.function.store(self.take(column), self.stored[column])
 
     def hold(self, words: Number) -> list[Value]:
-        held = [self.function.load(word) for word in words]
+        held = [self.function.load(word.half if isinstance(word, Doubled) else word) for word in words]
+        for position, (word, value) in enumerate(zip(words, held, strict=True)):
+            if isinstance(word, Doubled):
+                mnemonic = "adcs" if word.index else "adds"
+                held[position] = self.function.compute(mnemonic, value, value, role=word.name, index=word.index)
         for value in held:
             value.long_lived = True
         return held
+
+    def _clear(self, columns: list[int]) -> None:
+        """Give each column a zero. Once there is one, UMULL makes two at a time."""
+        zeros = [self.function.immediate(0) for _ in range(2 - len(columns) % 2 if columns else 0)]
+        while len(zeros) < len(columns):
+            zeros += Value("t"), Value("t")
+            self.function.emit(Instruction("umull", tuple(zeros[-2:]), (zeros[0], zeros[0]), comment="two zeros"))
+        for column, zero in zip(columns, zeros, strict=True):
+            self.registers[column].append(zero)
 
     def sweep(self, column: int, held: list[Value], streamed: Number) -> None:
         """Add held * streamed at `column`. The top len(held) columns stay in registers."""
         for low, word in enumerate(streamed, column):
             self.fetch(low)
             y = self.function.load(word)
+            self._clear([low + n for n in range(len(held)) if len(self.registers[low + n]) + (n > 0) == 1])
             for position, x in enumerate(held):
                 self.multiply(low + position, x, y)
                 if position == 0:

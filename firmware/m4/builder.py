@@ -47,6 +47,13 @@ class Constant(Word):
     value: int
 
 
+@dataclass(frozen=True, slots=True)
+class Doubled(Word):
+    """A word of twice a number, made when a band takes hold of it: in order, with the carry in the flags."""
+
+    half: Word
+
+
 Number = Sequence[Word]
 """Least significant word first."""
 

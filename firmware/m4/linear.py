@@ -53,12 +53,6 @@ def combine(
         _store(function, run, [chain.step(x, y) for x, y in pairs], result)
 
 
-def double(function: Function, result: Number, a: Number, run_words: int = RUN_WORDS) -> None:
-    chain = CarryChain(function)
-    for run in split(len(result), 2 * run_words):
-        _store(function, run, [chain.step(x, x) for (x,) in _load(function, run, a)], result)
-
-
 def subtract_offset(
     function: Function,
     difference: Number,

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from simulator.firmware.m4 import linear
 from simulator.firmware.m4.accumulator import Accumulator
-from simulator.firmware.m4.builder import FpuRegister, Function, Number, Word
+from simulator.firmware.m4.builder import Doubled, FpuRegister, Function, Number
 from simulator.firmware.m4.field import Layout
 from simulator.firmware.m4.listing import Kernel, finish
 from simulator.firmware.m4.reduction import Modulus, reduce
@@ -31,6 +31,8 @@ class Plan(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Whether a band streams the sum and holds the argument, or the other way round."""
     constants: Literal["immediate", "stack", "fpu"] = "immediate"
     run_words: int = 4
+    doubled_width: int = 5
+    """Of the bands of 2 a0 a1, in a square."""
 
 
 class _Workspace:
@@ -114,9 +116,8 @@ def fp2_sqr(modulus: Modulus, plan: Plan) -> Kernel:
     linear.subtract_offset(function, difference, a0, a1, space.offset, total, plan.run_words)
     space.product(real, total, difference)
     function.section("im = 2 a0 a1")
-    twice: list[Word] = [word.renamed("twice", word.index) for word in difference]
-    linear.double(function, twice, a0, plan.run_words)
-    space.product(imaginary, a1, twice)
+    twice = [Doubled("twice", word.index, word) for word in a0]
+    Layout(plan.doubled_width).multiply(Accumulator(function, imaginary), twice, a1)
     space.reduce(c0, real)
     space.reduce(c1, imaginary)
     return finish(function)
