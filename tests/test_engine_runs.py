@@ -131,6 +131,14 @@ def test_stack_depth_counts_a_dip_inside_one_block_and_not_a_switch(chip):
     )
 
 
+def test_a_skipped_first_fp_instruction_does_not_lose_the_flags_of_the_next(chip):
+    device = chip(
+        function("f", "cmp r0, r0; it ne; vmovne s1, r0; vdiv.f32 s0, s0, s0; b 1f; 1: vmrs r0, fpscr; bx lr")
+    )
+    device.call()
+    assert device.engine.register("r0") == 1  # 0 / 0 is an invalid operation
+
+
 def test_load_use_pairs_cross_blocks(chip):
     text = function(
         "f", "b 1f; .balign 1024; .space 1022; 1: ldr r0, [sp]; adds r1, r0; ldr r0, [sp]; adds r1, r2; bx lr"

@@ -21,6 +21,7 @@ STEP = 2
 IDLES = 4
 UNMASKS = 8
 USES_FP = 16
+MAY_SKIP_FP = 32
 
 Question = tuple[int, int, int, int, int]
 """(ASK_VALUE, slot, 0, 0, 0), (ASK_NEXT, 0, 0, 0, 0), (ASK_PLACE, slot, first offset, last offset, low-bit mask),

@@ -5,7 +5,7 @@ from unicorn import unicorn_const
 
 from simulator.engine._core import Core
 from simulator.engine.code import Code
-from simulator.engine.codes import IDLES, STEP, UNMASKS, USES_FP
+from simulator.engine.codes import IDLES, MAY_SKIP_FP, STEP, UNMASKS, USES_FP
 from simulator.engine.emulator import Target
 from simulator.errors import InputError
 from simulator.isa import thumb_registers as registers
@@ -14,6 +14,8 @@ from simulator.isa.thumb import ThumbDecoder
 
 THUMB_BIT = 1 << 24
 IT_BITS = 0x0600FC00
+UNPRIVILEGED, PROCESS_STACK, FP_ACTIVE = 1, 2, 4
+"""Bits of CONTROL."""
 _FLAG_BITS = {registers.N: 31, registers.Z: 30, registers.C: 29, registers.V: 28, registers.Q: 27}
 _HOST_KINDS = {UNDEFINED, "svc", "breakpoint", "wait"}
 _HOST_HINTS = {"sev", "yield"}
@@ -85,10 +87,14 @@ class CortexM:
     def mode(self, mode: int) -> None:
         self["xpsr"] = self["xpsr"] & ~IT_BITS | (mode & 0xFC) << 8 | (mode & 3) << 25 | THUMB_BIT
 
+    @property
+    def has_fp_context(self) -> bool:
+        return bool(self["control"] & FP_ACTIVE)
+
     def set_context(self, exception: int, control: int) -> None:
         """Set IPSR and CONTROL from any state. Writes to CONTROL need privilege, and those to SPSEL thread mode."""
         self["ipsr"] = 1
-        self["control"] = self["control"] & ~1
+        self["control"] = self["control"] & ~UNPRIVILEGED
         self["ipsr"] = 0
         self["control"] = control
         self["ipsr"] = exception
@@ -132,7 +138,9 @@ class CortexM:
             return STEP
         if instruction.flow is Flow.JUMP:
             return IDLES if self._closes_idle_loop(instruction, code) else 0
-        return UNMASKS if instruction.kind == "system" else USES_FP if instruction.kind.startswith("fp_") else 0
+        if instruction.kind.startswith("fp_"):
+            return USES_FP | (MAY_SKIP_FP if instruction.condition else 0)
+        return UNMASKS if instruction.kind == "system" else 0
 
     def _closes_idle_loop(self, branch: Instruction, code: Code) -> bool:
         address = branch.target

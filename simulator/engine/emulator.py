@@ -56,7 +56,7 @@ class Emulator:
         functions = (uclib.uc_emu_start, uclib.uc_emu_stop, uclib.uc_reg_read, uclib.uc_reg_write)
         start, stop, read, write = (ctypes.cast(function, ctypes.c_void_p).value or 0 for function in functions)
         on_block, self._on_probe, on_fill, on_read, on_write = core.attach(
-            self._handle.value, start, stop, read, write, target.status_register, target.stale_status_bits
+            self._handle.value or 0, start, stop, read, write, target.status_register, target.stale_status_bits
         )
         self._windows: list[_DeviceWindow] = []
         self._probe_hooks: dict[tuple[int, int], int] = {}

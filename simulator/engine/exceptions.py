@@ -3,7 +3,7 @@
 from simulator.boards.devices import Interrupts
 from simulator.boards.schema import Region
 from simulator.engine.calls import CallTree
-from simulator.engine.cortex_m import IT_BITS, THUMB_BIT
+from simulator.engine.cortex_m import FP_ACTIVE, IT_BITS, PROCESS_STACK, THUMB_BIT, UNPRIVILEGED
 from simulator.engine.driver import Driver
 from simulator.errors import FirmwareError
 
@@ -13,8 +13,6 @@ EXC_RETURN = range(0xF0000000, 1 << 32)
 _BASIC = ("r0", "r1", "r2", "r3", "r12", "lr")
 _FLOATING = (*(f"s{number}" for number in range(16)), "fpscr")
 _BASIC_BYTES, _EXTENDED_BYTES = 32, 104
-_UNPRIVILEGED, _PROCESS_STACK, _FP_ACTIVE = 1, 2, 4
-"""Bits of CONTROL."""
 _TO_PROCESS_STACK, _TO_THREAD, _NO_FP_FRAME = 4, 8, 16
 """Bits of EXC_RETURN."""
 _REALIGNED = 1 << 9
@@ -34,7 +32,7 @@ class Exceptions:
     def enter(self, number: int) -> None:
         cpu, driver = self._cpu, self._driver
         control, pointer = cpu["control"], cpu["sp"]
-        has_fp = bool(control & _FP_ACTIVE)
+        has_fp = bool(control & FP_ACTIVE)
         frame = pointer - (_EXTENDED_BYTES if has_fp else _BASIC_BYTES) & ~7
         status = cpu["xpsr"] | THUMB_BIT | (_REALIGNED if pointer & 4 else 0)
         words = [*(cpu[name] for name in _BASIC), driver.pc, status, *(cpu[name] for name in _FLOATING * has_fp)]
@@ -45,7 +43,7 @@ class Exceptions:
 
         link = 0xFFFFFFE1 | (0 if has_fp else _NO_FP_FRAME)
         if not self._interrupts.active:
-            link |= _TO_THREAD | (_TO_PROCESS_STACK if control & _PROCESS_STACK else 0)
+            link |= _TO_THREAD | (_TO_PROCESS_STACK if control & PROCESS_STACK else 0)
         lazily = has_fp and self._interrupts.lazy_fp_stacking
         self.unsaved_fp_frame = frame if lazily else self.unsaved_fp_frame
         handler = self._handler(number)
@@ -90,7 +88,7 @@ class Exceptions:
             cpu[name] = driver.memory.read_integer(frame + _BASIC_BYTES + 4 * index)
         if has_fp:
             self.unsaved_fp_frame = None
-        control = cpu["control"] & _UNPRIVILEGED | (_PROCESS_STACK if on_process_stack else 0) | _FP_ACTIVE * has_fp
+        control = cpu["control"] & UNPRIVILEGED | (PROCESS_STACK if on_process_stack else 0) | FP_ACTIVE * has_fp
         running = 0 if to_thread else interrupts.active[-1]
         cpu.set_context(running, control)
         cpu["sp"] = frame + size_bytes + (4 if status & _REALIGNED else 0)
@@ -117,7 +115,7 @@ class Exceptions:
     def _begin(self, number: int, handler: int, link: int) -> None:
         cpu, driver = self._cpu, self._driver
         self._interrupts.activate(number)
-        cpu.set_context(number, cpu["control"] & _UNPRIVILEGED)
+        cpu.set_context(number, cpu["control"] & UNPRIVILEGED)
         cpu["xpsr"] = cpu["xpsr"] & ~IT_BITS | THUMB_BIT
         cpu["lr"] = link
         driver.stacks.switch(cpu["sp"])

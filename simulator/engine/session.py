@@ -4,7 +4,7 @@ from itertools import groupby
 
 from simulator.engine import semihosting
 from simulator.engine.calls import MOST_CONTEXTS, CallTree
-from simulator.engine.codes import FLOW_NONE, IDLES, NEVER, STEP, UNMASKS, USES_FP, Effect
+from simulator.engine.codes import FLOW_NONE, IDLES, MAY_SKIP_FP, NEVER, STEP, UNMASKS, USES_FP, Effect
 from simulator.engine.driver import Driver
 from simulator.engine.exceptions import EXC_RETURN, Exceptions
 from simulator.engine.host import DeviceHost, OutputSeen
@@ -133,8 +133,9 @@ class Session:
         flags = self._core.stop_flags & driver.flags(driver.code.at(driver.pc, driver.mode))
         if flags & USES_FP:
             self._exceptions.preserve_fp()
-            self._core.deadline = 0
         instruction, executed = driver.step()
+        if flags & (USES_FP | MAY_SKIP_FP) or driver.cpu.switches_stack(instruction):
+            self._core.deadline = 0  # the FP context may have changed
         if instruction.flow is not Flow.NEXT:
             self._stepping = range(0)
         if flags & IDLES:
@@ -192,6 +193,8 @@ class Session:
             | (IDLES if event is None or self._held_back else 0)
             | (UNMASKS if self._held_back else 0)
             | (0 if self._exceptions.unsaved_fp_frame is None else USES_FP)
+            # Unicorn opens an FP context only at the first FP instruction of a block, even if IT skips that one.
+            | (0 if self._driver.cpu.has_fp_context else MAY_SKIP_FP)
         )
         return False
 
