@@ -267,7 +267,7 @@ class M4Pipeline:
             else:
                 room, speculates = _NO_ROOM, True
         # Behind an instruction of one cycle, the fetch unit counts on this one leaving the queue.
-        is_quick = self._awaited is None and self._busy_until <= self._now
+        is_quick = not (self._awaited or self._transfers) and self._busy_until <= self._now
         anticipates = room == ROOM_BYTES and is_quick and not (issued.holds_fetch and self._issued_at == self._now)
         extra_room = instruction.size * anticipates
 
