@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -43,14 +42,14 @@ class Row(NamedTuple):
 
 
 def use(command: Sequence[str]) -> Usage:
-    started = time.perf_counter()
+    """Processor time of the whole process, which other work on the machine disturbs less than it does the clock."""
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise click.ClickException(f"{' '.join(command)} failed")
-    return Usage(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+    return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output)
 
 
 class Bench:

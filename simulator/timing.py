@@ -51,7 +51,7 @@ class Facts(Protocol):
         """The region of its access, and the address modulo 4. Only for an instruction that executes."""
 
     def value(self, expression: Expression) -> int:
-        """One of `Pipeline.watches`, for an instruction that executes. Each distinct answer is timed afresh."""
+        """One of `Pipeline.watches`. Each distinct answer is timed afresh."""
 
     def lookup(self, cache: int, address: int, fill: bool) -> bool:
         """Does `Pipeline.caches[cache]` hold `address`? A hit renews its line; with `fill`, a miss brings it in."""
@@ -79,7 +79,10 @@ class Pipeline(Protocol):
         """Every expression that `step` may ask the value of."""
 
     def worst_cycles(self, instruction: Instruction) -> int:
-        """A bound on what stepping it can add to the time, under any settings and in any state."""
+        """Under the present settings, instructions take at most the sum of these and `worst_cycles_in_flight`."""
+
+    def worst_cycles_in_flight(self) -> int:
+        """A bound on what is still to be charged for instructions already stepped."""
 
     def start(self, address: int, facts: Facts) -> None:
         """Empty the pipeline and arrive at `address` as by a branch that is not charged. Settings stay."""

@@ -8,8 +8,9 @@ from simulator.engine.codes import STEP, STOP_CODE_CHANGED, STOP_GUARD, STOP_OUT
 from simulator.engine.cortex_m import CortexM
 from simulator.engine.emulator import Emulator
 from simulator.engine.facts import LiveFacts
-from simulator.engine.memo import STRETCH_INSTRUCTIONS, Block, Memo
+from simulator.engine.memo import MOST_NODES, Block, Memo
 from simulator.engine.memory import Memory
+from simulator.engine.remembering import RememberingPipeline
 from simulator.engine.stacks import Stacks
 from simulator.engine.timekeeper import Ledger, Stretch, Timekeeper
 from simulator.errors import FirmwareError
@@ -33,7 +34,9 @@ class Driver:
     ) -> None:
         self.core, self.cpu, self.memory = core, cpu, memory
         self.code = Code(cpu.decoder, memory)
-        self.pipeline = open_pipeline(self.code)
+        model = open_pipeline(self.code)
+        self._remembering = RememberingPipeline(model)
+        self.pipeline: Pipeline = model if reference else self._remembering
         for number, cache in enumerate(self.pipeline.caches):
             core.add_cache(number, *cache)
         self.emulator = Emulator(cpu.target, memory, core, default_tlb=reference)
@@ -48,6 +51,7 @@ class Driver:
         self.opens_window = False
         """What is charged to earlier instructions while the next one is stepped takes time but is not counted."""
         self._halts: set[int] = set()
+        self._settings: dict[str, int] = {}
         self._memoising = False
         self._device_times: tuple[tuple[int, Events], ...] = ()
 
@@ -63,7 +67,15 @@ class Driver:
 
     def forget_code(self) -> None:
         self.code.forget()
+        self._remembering.forget()
         self.memo.clear(self.ledger)
+
+    def make_room(self) -> None:
+        if self.memo.is_full:
+            self.memo.clear(self.ledger)
+        if self._remembering.size > MOST_NODES:
+            self._remembering.forget()
+            self.memo.clear(self.ledger)
 
     def jump(self, address: int) -> None:
         """Go on elsewhere, in the state that the registers hold."""
@@ -91,6 +103,8 @@ class Driver:
         if position:
             self.timekeeper.restore(position.state)
         self.pipeline.configure(settings)
+        self._settings.update(settings)
+        self.memo.settings = frozenset(self._settings.items())
         if self.last:
             self.settle()
         if position:
@@ -153,11 +167,11 @@ class Driver:
         """Run until something needs attention. Gives the addresses that must now be stepped, if any."""
         memo, core = self.memo, self.core
         memo.seek(None, 0, self.mode)
-        self._memoising = True
+        self._memoising, is_open = True, False
         try:
             while True:
-                error = self.emulator.run(self.pc)
-                self.pc = self.cpu.pc
+                error = self.emulator.run(self.pc, is_open)
+                self.pc, is_open = self.cpu.pc, False
                 upcoming = memo.next_block()
                 if core.stop_reason == STOP_OUTSIDE:
                     self._close_after(error, upcoming[0] if upcoming else None)
@@ -180,7 +194,7 @@ class Driver:
                     if core.failed_op not in block.plan.blame:
                         return block.span
                     memo.distrust(block, block.plan.blame[core.failed_op])
-                elif not self._approach_deadline(block):
+                elif not (is_open := self._approach_deadline(block)):
                     return range(self.pc, block.span.stop)
         except FirmwareError:
             if self._memoising and (upcoming := memo.next_block()):
@@ -214,22 +228,14 @@ class Driver:
         True if the rest proves to fit. Otherwise run as far as was timed, which is up to the deadline unless an
         answer cannot be known beforehand.
         """
-        core, memo, worst = self.core, self.memo, block.worst_until
-        facts, known, index = memo.facts(block), 0, 0
-        for instruction in block.instructions[: block.plan.first_probe]:
-            facts.index = known
-            regions = facts.regions()[:2] if instruction.access else ()
-            if instruction.flow is not Flow.NEXT or any(not region or region.kind == "device" for region in regions):
-                break
-            known += 1
-        while core.now + worst[-1] - worst[index] >= core.deadline:
-            end = (index // STRETCH_INSTRUCTIONS + 1) * STRETCH_INSTRUCTIONS
-            if end >= known or core.now + worst[end] - worst[index] >= core.deadline:
-                break
-            core.advance()
-            index = memo.position().next_index
-        else:
-            return True
+        core, memo = self.core, self.memo
+        facts, index = memo.facts(block), 0
+        known = facts.known_beforehand()
+        while block.latest_end(index) <= known and core.advance_if_early():
+            position = memo.position()
+            index = position.next_index
+            if not position.block or core.now + memo.worst_cycles(block, index, position.state) < core.deadline:
+                return True
         self._take_state()
         while index < known and core.now < core.deadline:
             memo.time(block, index, facts)

@@ -113,9 +113,9 @@ class Emulator:
         else:
             self.forget_translations(first, last + 2)
 
-    def run(self, address: int) -> int:
+    def run(self, address: int, is_open: bool) -> int:
         """Run under the memoising core until it stops or Unicorn cannot go on. Gives Unicorn's error number."""
-        return self._core.run(address | self._start_bit, -1)
+        return self._core.run(address | self._start_bit, -1, is_open)
 
     def run_straight(self, address: int, stop: int) -> int:
         """Run one block, untimed, cut short at `stop`. This is the only way to halt inside an IT block."""
@@ -123,10 +123,10 @@ class Emulator:
         # Arriving at the limit by a jump leaves an empty translation there that halts every later run. At the start
         # of a page it cannot be dropped, but there the block ends anyway.
         if stop % PAGE_BYTES == 0:
-            return self._core.run(address | self._start_bit, 1)
+            return self._core.run(address | self._start_bit, 1, False)
         self._set_exits(stop)
         try:
-            return self._core.run(address | self._start_bit, 1)
+            return self._core.run(address | self._start_bit, 1, False)
         finally:
             self._set_exits()
             self.forget_translations(stop - 2, stop + 2)

@@ -76,6 +76,18 @@ class PlannedFacts(_Placed):
         regions = self._memory.board.regions
         return regions[first - 1] if first else None, regions[last - 1] if last else None, low_bits + offset & mask
 
+    def known_beforehand(self) -> int:
+        """How many instructions can be timed before the block runs: up to a probe, a branch, a device or a fault."""
+        plan, regions = self._plan, self._memory.board.regions
+        known = min(plan.first_probe, len(self._instructions) - (self._instructions[-1].flow is not Flow.NEXT))
+        for base, (low, high, _) in plan.spans.items():
+            number = self._core.ask(0, (ASK_PLACE, base, low & WORD_MASK, high & WORD_MASK, 0))[0]
+            if number in (0, MIXED) or regions[number - 1].kind == "device":
+                for self.index in (index for index, address in plan.addresses.items() if address[0] == base):
+                    if self.index < known and any(not end or end.kind == "device" for end in self.regions()[:2]):
+                        known = self.index
+        return known
+
     def address(self) -> int:
         base, offset = self._plan.addresses[self.index]
         return self._core.ask(0, (ASK_VALUE, base, 0, 0, 0))[0] + offset
@@ -108,9 +120,7 @@ class LiveFacts(_Placed):
     def observe(self, instruction: Instruction, watches: Sequence[Expression]) -> None:
         self.next = instruction.address + instruction.size
         self._executes = instruction.condition is None or bool(self._evaluate(instruction.condition))
-        if not self._executes:
-            return
-        if access := instruction.access:
+        if self._executes and (access := instruction.access):
             self._address, self._size_bytes = self._evaluate(access.address), access.units * access.unit_bytes
             self._low_bits = self._address % 4 if access.unit_bytes > 1 else 0
         self._values = {expression: self._evaluate(expression) for expression in watches}

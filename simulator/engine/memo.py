@@ -1,6 +1,6 @@
 """The Python half of the memo table: it makes the blocks, roots and leaves that the C core walks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -15,9 +15,10 @@ from simulator.engine.plan import Plan
 from simulator.engine.timekeeper import Ledger, State, Stretch, Timekeeper
 from simulator.isa.instruction import Flow, Instruction
 
-STRETCH_INSTRUCTIONS = 32
-STRETCH_QUESTIONS = 4
+_STRETCH_INSTRUCTIONS = 32
+_STRETCH_QUESTIONS = 4
 """A block is timed in stretches. States meet again between them, so the paths through a block add up, not multiply."""
+_SHORT_STRETCH = 12
 MOST_NODES = 150_000
 """Beyond this the table is folded into the totals and cleared."""
 
@@ -27,12 +28,18 @@ class Block(NamedTuple):
     instructions: list[Instruction]
     flags: int
     plan: Plan
-    worst_until: list[int]
-    """A bound on the cycles of the first so many instructions."""
+    worst_until: dict[Hashable, list[int]]
+    """Under each of the model's settings, a bound on the cycles of the first so many instructions."""
 
     @property
     def span(self) -> range:
         return range(self.instructions[0].address, self.instructions[-1].address + self.instructions[-1].size)
+
+    def latest_end(self, first: int) -> int:
+        """The index beyond which a stretch that starts at `first` does not go."""
+        end = min(len(self.instructions), (first // _STRETCH_INSTRUCTIONS + 1) * _STRETCH_INSTRUCTIONS)
+        # A branch is timed once for each target, and never ahead of running, so a long stretch ends before it.
+        return end - (self.instructions[end - 1].flow is not Flow.NEXT and end - first > _SHORT_STRETCH)
 
 
 class Position(NamedTuple):
@@ -63,6 +70,8 @@ class Memo:
         self._roots: dict[int, Position] = {}
         self._leaves: dict[int, tuple[Stretch, Position]] = {}
         self._origin = Position(None, 0, 0, (None, None))
+        self.settings: Hashable = None
+        """Equal whenever the model's settings are."""
         self._unhooked: tuple[int, int] | None = None
         core.callbacks.update(link=self._link, learn=self._learn)
 
@@ -121,12 +130,23 @@ class Memo:
         if self._timekeeper.time(instruction, facts) and index in block.plan.stack_pointers:
             facts.note_stack_pointer(self._cpu.sets_stack_outright(instruction))
 
+    def worst_cycles(self, block: Block, index: int, state: State) -> int:
+        """A bound on the time from `state` to the end of the block."""
+        self._timekeeper.restore(state)
+        pipeline = self._timekeeper.pipeline
+        if self.settings not in block.worst_until:
+            block.worst_until[self.settings] = [0, *accumulate(map(pipeline.worst_cycles, block.instructions))]
+        until = block.worst_until[self.settings]
+        return pipeline.worst_cycles_in_flight() + until[-1] - until[index]
+
     def _root(self, position: Position) -> int:
-        assert position.block
-        key = position.block.number, position.next_index, position.state
+        block, index, _, state = position
+        assert block
+        key = block.number, index, state
         root = self._root_numbers.get(key)
         if root is None:
-            root = self._root_numbers[key] = self._core.add_root(position.block.number)
+            worst_cycles = 0 if index else self.worst_cycles(block, 0, state)
+            root = self._root_numbers[key] = self._core.add_root(block.number, worst_cycles)
             self._roots[root] = position
         return root
 
@@ -140,10 +160,9 @@ class Memo:
         pipeline = self._timekeeper.pipeline
         plan = Plan(instructions, self._cpu, self._memory, pipeline.watches, self._untraced_loads)
         flags |= STEP if plan.must_step else 0
-        worst_until = [0, *accumulate(map(pipeline.worst_cycles, instructions))]
         arrays = plan.ops.tobytes(), plan.slots.tobytes(), plan.probes.tobytes()
-        number = self._core.add_block(address, flags, worst_until[-1], *arrays, self._memory.read(address, size_bytes))
-        return Block(number, instructions, flags, plan, worst_until)
+        number = self._core.add_block(address, flags, *arrays, self._memory.read(address, size_bytes))
+        return Block(number, instructions, flags, plan, {})
 
     def _link(self, leaf: int, address: int, size_bytes: int) -> int:
         """The root of the block that follows a leaf, or none to stop before it."""
@@ -165,16 +184,13 @@ class Memo:
         timekeeper.restore(state)
         facts = self.facts(block, tip, answers)
         function_end = timekeeper.symbols.function_at(instructions[first].address).end
-        index, limit = first, min(len(instructions), (first // STRETCH_INSTRUCTIONS + 1) * STRETCH_INSTRUCTIONS)
+        index, limit = first, block.latest_end(first)
         while True:
             self.time(block, index, facts)
             index += 1
-            if index == limit or timekeeper.device_times or facts.asked >= STRETCH_QUESTIONS:
+            if index == limit or timekeeper.device_times or facts.asked >= _STRETCH_QUESTIONS:
                 break
-            following = instructions[index]
-            # A return is timed afresh for each caller, so it is kept apart from a long stretch.
-            has_many_targets = following.flow is not Flow.NEXT and following.target is None and index - first > 4
-            if following.address >= function_end or has_many_targets:
+            if instructions[index].address >= function_end:
                 break
         last = instructions[index - 1]
         stretch = timekeeper.close()

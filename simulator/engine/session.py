@@ -230,8 +230,7 @@ class Session:
         core.poll = core.now + self._poll_cycles
         if controls.progress:
             controls.progress(core.now - self._first_cycle)
-        if driver.memo.is_full:
-            driver.memo.clear(driver.ledger)
+        driver.make_room()
         has_timer = self._interrupts.next_event() is not None
         patient = (controls.max_cycles, controls.until_output, controls.count_to) != (None, None, None)
         registers = driver.pc, driver.cpu.snapshot()

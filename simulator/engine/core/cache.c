@@ -9,11 +9,11 @@ bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_byte
     *cache = (Cache){.sets = sets, .ways = ways, .line_bits = __builtin_ctz(line_bytes), .bucket_mask = 1023};
     while (cache->bucket_mask < 4 * sets * ways)
         cache->bucket_mask = 2 * cache->bucket_mask + 1;
-    cache->newest = calloc(sets, sizeof *cache->newest);
-    cache->buckets = calloc(cache->bucket_mask + 1, sizeof *cache->buckets);
-    cache->lines = calloc(sets * ways + 1, sizeof *cache->lines);
-    if (!cache->newest || !cache->buckets || !cache->lines)
+    cache->size = (sets * ways + 1) * sizeof(Way) + (sets + cache->bucket_mask + 1) * sizeof(uint32_t);
+    if (!(cache->lines = calloc(2, cache->size)))
         return PyErr_NoMemory();
+    cache->newest = (uint32_t *)(cache->lines + sets * ways + 1);
+    cache->buckets = cache->newest + sets;
     cache_empty(cache);
     return true;
 }
@@ -28,11 +28,11 @@ void cache_empty(Cache *cache)
     }
 }
 
-void cache_free(Cache *cache)
+void cache_copy(Cache *cache, bool save)
 {
-    free(cache->newest);
-    free(cache->buckets);
-    free(cache->lines);
+    char *live = (char *)cache->lines;
+    if (live)
+        memcpy(save ? live + cache->size : live, save ? live : live + cache->size, cache->size);
 }
 
 bool cache_lookup(Cache *cache, word address, bool fill)

@@ -30,7 +30,6 @@ typedef struct { word address; uint32_t first_op; } Probe;
 typedef struct {
     word address, size;
     uint32_t flags, probe_count;
-    uint64_t worst_cycles;
     Op *ops;
     word *slots;
     Probe *probes;
@@ -51,7 +50,7 @@ typedef struct Node {
     uint8_t kind;
     bool ends_block;
     uint16_t device_bytes;
-    word answer;
+    union { word answer; /* that led here from the parent */ uint32_t worst_cycles; /* of a root: to the end of its block */ };
     Block *block; /* of a root */
     union {
         struct { Question question; word answers[2]; struct Node *children[2]; };
@@ -63,7 +62,7 @@ typedef struct Node {
 typedef struct { struct Entry { uint64_t key, value; } *entries; size_t mask, count; } Map;
 
 typedef struct { word line; uint32_t newer, older, same_bucket; } Way;
-typedef struct { uint32_t sets, ways, line_bits, bucket_mask, *newest, *buckets; Way *lines; } Cache;
+typedef struct { uint32_t sets, ways, line_bits, bucket_mask, *newest, *buckets; Way *lines; size_t size; } Cache;
 
 typedef struct { word start; uint8_t *host; bool readable, plain, writable, executable; } Region;
 enum { PAGE_HAS_CODE = 1 };
@@ -115,7 +114,7 @@ void map_clear(Map *map);
 /* cache.c */
 bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_bytes);
 void cache_empty(Cache *cache);
-void cache_free(Cache *cache);
+void cache_copy(Cache *cache, bool save); /* to its spare copy, or back */
 bool cache_lookup(Cache *cache, word address, bool fill);
 
 /* calls.c */
@@ -128,6 +127,8 @@ bool commit(Core *core, const Effect *effect);
 word answer(Core *core, int kind, const Question *question);
 Node *new_node(Core *core);
 Node *child(Core *core, Node *node, word answer);
+Node *find_leaf(Core *core);
+bool reach(Core *core, Node *leaf);
 bool advance(Core *core);
 bool close_block(Core *core, word next_address);
 void on_block(void *uc, uint64_t address, uint32_t size, void *core);

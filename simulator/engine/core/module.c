@@ -74,9 +74,10 @@ METHOD(set_register)
 METHOD(run)
 {
     unsigned long long start;
-    PARSE("Ki", &start, &core->blocks_allowed);
+    int block_open;
+    PARSE("Kip", &start, &core->blocks_allowed, &block_open);
     core->memoising = core->blocks_allowed < 0;
-    core->block_open = core->memoising && core->pending;
+    core->block_open = block_open;
     core->stop_reason = STOP_OUTSIDE;
     core->device_bytes = core->device_bytes_done = 0;
     int error = core->uc_start(core->uc, start, 0, 0, 0);
@@ -112,7 +113,7 @@ METHOD(add_block)
     Block block = {0};
     const char *ops, *slots, *probes, *code;
     Py_ssize_t ops_size, slots_size, probes_size, code_size;
-    PARSE("IIKy#y#y#y#", &block.address, &block.flags, &block.worst_cycles, &ops, &ops_size, &slots, &slots_size,
+    PARSE("IIy#y#y#y#", &block.address, &block.flags, &ops, &ops_size, &slots, &slots_size,
           &probes, &probes_size, &code, &code_size);
     Block *copy = core->block_count < MAX_NODES ? malloc(sizeof block + ops_size + slots_size + probes_size + code_size) : NULL;
     if (!copy)
@@ -138,12 +139,14 @@ METHOD(retire_block)
 
 METHOD(add_root)
 {
-    unsigned block;
-    PARSE("I", &block);
+    unsigned block, worst_cycles;
+    PARSE("II", &block, &worst_cycles);
     Node *root = new_node(core);
-    if (root)
-        root->block = core->blocks[block];
-    return root ? PyLong_FromSsize_t(root - core->nodes) : NULL;
+    if (!root)
+        return NULL;
+    root->block = core->blocks[block];
+    root->worst_cycles = worst_cycles;
+    return PyLong_FromSsize_t(root - core->nodes);
 }
 
 METHOD(ask)
@@ -203,10 +206,16 @@ METHOD(open_block)
     return PyBool_FromLong(open_block(core, &core->nodes[root]));
 }
 
-METHOD(advance)
+METHOD(advance_if_early)
 {
     (void)args;
-    return unless_failed(core, advance(core), 0);
+    for (int i = 0; i < MAX_CACHES; i++)
+        cache_copy(&core->caches[i], true);
+    Node *leaf = find_leaf(core);
+    bool is_early = leaf && core->now + leaf->effect.cycles < core->deadline;
+    for (int i = 0; !is_early && i < MAX_CACHES; i++)
+        cache_copy(&core->caches[i], false);
+    return unless_failed(core, leaf && (!is_early || reach(core, leaf)), is_early);
 }
 
 METHOD(close_block)
@@ -316,7 +325,7 @@ static void destroy(Core *core)
     clear_table(core);
     map_clear(&core->callees);
     for (int i = 0; i < MAX_CACHES; i++)
-        cache_free(&core->caches[i]);
+        free(core->caches[i].lines);
     void *arrays[] = {core->region_of_page, core->page_flags, core->nodes, core->blocks, core->frames, core->contexts};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free(arrays[i]);
@@ -347,7 +356,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 static PyMethodDef methods[] = {
     ROW(attach), ROW(map_region), ROW(has_code), ROW(register), ROW(set_register), ROW(run), ROW(add_cache),
     ROW(empty_cache), ROW(lookup), ROW(add_block), ROW(retire_block), ROW(add_root), ROW(ask), ROW(set_leaf),
-    ROW(seek), ROW(position), ROW(open_block), ROW(advance), ROW(close_block), ROW(commit), ROW(take_counts),
+    ROW(seek), ROW(position), ROW(open_block), ROW(advance_if_early), ROW(close_block), ROW(commit), ROW(take_counts),
     ROW(clear_table), ROW(add_context), ROW(take_context), ROW(swap_calls), {0},
 };
 

@@ -154,7 +154,27 @@ static Node *learn(Core *core, Node *tip)
     return leaf < 0 ? NULL : &core->nodes[leaf];
 }
 
-static HOT bool reach(Core *core, Node *leaf)
+/* Answer the questions of the open block's next stretch. */
+HOT Node *find_leaf(Core *core)
+{
+    Node *node = core->pending;
+    while (node->kind != LEAF) {
+        if (RARELY(node->kind == UNKNOWN))
+            return learn(core, node);
+        word given = answer(core, node->kind, &node->question);
+        if (RARELY(node->kind == ASK_STACK && core->failed))
+            return NULL;
+        if (given == node->answers[0])
+            node = node->children[0];
+        else if (given == node->answers[1])
+            node = node->children[1];
+        else if (!(node = child(core, node, given)))
+            return NULL;
+    }
+    return node;
+}
+
+HOT bool reach(Core *core, Node *leaf)
 {
     leaf->count++;
     core->last_leaf = leaf;
@@ -162,26 +182,10 @@ static HOT bool reach(Core *core, Node *leaf)
     return commit(core, &leaf->effect);
 }
 
-/* Time one stretch of the open block. */
 HOT bool advance(Core *core)
 {
-    Node *node = core->pending;
-    while (node->kind != LEAF) {
-        if (RARELY(node->kind == UNKNOWN)) {
-            node = learn(core, node);
-            return node && reach(core, node);
-        }
-        word given = answer(core, node->kind, &node->question);
-        if (RARELY(node->kind == ASK_STACK && core->failed))
-            return false;
-        if (given == node->answers[0])
-            node = node->children[0];
-        else if (given == node->answers[1])
-            node = node->children[1];
-        else if (!(node = child(core, node, given)))
-            return false;
-    }
-    return reach(core, node);
+    Node *leaf = find_leaf(core);
+    return leaf && reach(core, leaf);
 }
 
 HOT bool close_block(Core *core, word next_address)
@@ -230,7 +234,7 @@ void on_block(void *uc, uint64_t address, uint32_t size, void *data)
     Block *block = root->block;
     if (core->code_written && code_changed(core, block))
         return stop(core, STOP_CODE_CHANGED);
-    bool is_late = core->now >= core->poll || core->now + block->worst_cycles >= core->deadline;
+    bool is_late = core->now >= core->poll || core->now + root->worst_cycles >= core->deadline;
     if (RARELY(block->flags & core->stop_flags || is_late))
         return stop(core, STOP_AT_BLOCK);
     if (!open_block(core, root))
