@@ -1,5 +1,6 @@
 """A measurement as the flags of `boardless run` describe it: what to build, what to time and how often."""
 
+import gc
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -75,8 +76,9 @@ class Job(Struct, frozen=True, kw_only=True):
         )
         if self.call is None:
             for seed in range(self.seed, self.seed + self.runs):
-                machine = new_machine(seed=seed)
-                yield machine.run(
+                if seed > self.seed:
+                    gc.collect()  # an engine is a cycle of objects, and holds megabytes that Python does not count
+                yield new_machine(seed=seed).run(
                     until_output=self.until_output, start=self.start, stop=self.stop, returns=self.returns
                 )
         else:

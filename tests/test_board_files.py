@@ -99,6 +99,8 @@ def test_a_file_as_windows_saves_it(tmp_path):
         ('clock_hz = "200MHz"', "clock_hz: 200 MHz is above max_clock_hz"),
         ("clock_hz = 168", "clock_hz: a clock of 168 Hz"),
         ('peripherals = "stm32f5"', "peripherals: there is no chip 'stm32f5'; did you mean stm32f4?"),
+        ('core = "cortex-m9"', "core: there is no core 'cortex-m9'"),
+        ("core_parameters.load_use = 1", "core_parameters.load_use: "),
         ("fixed_registers.RCC = 1", "fixed_registers.RCC: the key must be an address"),
         ("fixed_registers.0x20000000 = 1", "fixed_registers.0x20000000: the address is in no region"),
         ("fixed_registers.0x40000002 = 1", "give the whole word, at 0x40000000"),

@@ -142,6 +142,11 @@ def test_an_unmodelled_peripheral_reads_back_and_is_named_once():
     assert all(part in diagnosis for part in ("SPI1", "not modelled", "0x40013008 = VALUE", "[fixed_registers]"))
 
 
+def test_a_board_without_a_chip_suggests_choosing_one():
+    assert "--board" in Bench("cortex-m4").devices.describe_stuck(0x40023800)
+    assert "--board" not in Bench().devices.describe_stuck(0x40023800)
+
+
 def test_fixed_registers_override_everything(tmp_path):
     (tmp_path / "b.toml").write_text('extends = "stm32f407"\n[fixed_registers]\n0x40013008 = 0x302\n0x50060808 = 4')
     bench = Bench(tmp_path / "b.toml")

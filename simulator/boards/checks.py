@@ -6,6 +6,7 @@ from simulator.boards.clock import format_clock
 from simulator.boards.peripherals.description import load_chip
 from simulator.boards.schema import Board, Region
 from simulator.errors import InputError
+from simulator.m4_pipeline.core import load_core
 from simulator.suggest import suggest
 
 _PAGE_BYTES = 1024
@@ -33,6 +34,7 @@ def check_board(board: Board) -> None:
     if _named(board, "main_region", board.main_region).kind != "ram":
         raise InputError(f'main_region: {board.main_region} is not of kind "ram"')
     load_chip(board.peripherals)
+    load_core(board)
     for address in board.fixed_registers:
         holder = board.region_at(address)
         if holder is None or holder.kind != "device":

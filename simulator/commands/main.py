@@ -1,5 +1,6 @@
 """The `boardless` command. Each subcommand is the `command` of the module with its name, imported only when used."""
 
+import gc
 import importlib
 import os
 import sys
@@ -14,6 +15,7 @@ from simulator.suggest import suggest
 
 _SUPPORT_MODULES = {"main", "options", "progress"}
 """Modules of this package that are no subcommand. Nor is one with an underscore in its name."""
+_OBJECTS_PER_COLLECTION = 50_000
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 """As a shell reports SIGINT and SIGPIPE."""
@@ -55,7 +57,12 @@ def boardless() -> None:
 
 
 def main() -> NoReturn:
-    boardless.main(prog_name="boardless")
+    # Modules and timing tables last until the end, so frequent collections, and a last one, find nothing to free.
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    try:
+        boardless.main(prog_name="boardless")
+    finally:
+        gc.freeze()
 
 
 def _report(error: BoardlessError) -> None:

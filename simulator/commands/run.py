@@ -39,7 +39,7 @@ Examples:
 """
 
 
-@click.command("run", epilog=_ARGUMENT_FORMS)
+@click.command("run", short_help="Time firmware, or one function of it.", epilog=_ARGUMENT_FORMS)
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @board_options
 @click.option("--call", metavar="SYMBOL", help="Time this function, not the whole program.")

@@ -70,9 +70,10 @@ class Bus:
         if register and register.advice:
             return f"it waits on {place}, but {register.advice}"
         reason = "which only the firmware changes here" if register or modelled else "which is not modelled"
+        other_board = "" if self._board.peripherals or modelled else "choose the firmware's chip with --board, or "
         return (
-            f"it waits on {place}, {reason} and reads {self._read_word(address):#x} for ever; give the register the "
-            f"awaited value in a board file, with the line `{address:#010x} = VALUE` under [fixed_registers]"
+            f"it waits on {place}, {reason} and reads {self._read_word(address):#x} for ever; {other_board}give the "
+            f"register its value in a board file, with the line `{address:#010x} = VALUE` under [fixed_registers]"
         )
 
     def _bit_of(self, address: int) -> tuple[int, int] | None:
