@@ -1,4 +1,4 @@
-"""The constants of Keccak-f[1600], from their definitions in FIPS 202, section 3.2."""
+"""The constants of Keccak-f[1600], from their definitions in FIPS 202."""
 
 ROUNDS = 24
 

@@ -8,8 +8,8 @@ from simulator.firmware.m4.builder import Function, Instruction, Value
 # Cheapest first: r0 to r3 and r12 are ours, and the return address is saved with the first of the others.
 REGISTERS = (0, 1, 2, 3, 12, 14, 4, 5, 6, 7, 8, 9, 10, 11)
 
-# A pointer that is idle for this many instructions gives way to a delayed store, which saves a cycle in each column.
-_IDLE_INSTRUCTIONS = 32
+# A spare register lets a store wait for the next loads, which saves a cycle. An idle pointer gives way to this many.
+_STORES_WORTH_A_RELOAD = 4
 _STORE_REACH = 24
 
 
@@ -50,7 +50,8 @@ def _idle_stretches(function: Function) -> set[tuple[int, Value]]:
     reloads = set()
     for start, end, pointer in gaps:
         stretch = slice(max(start, 0), end - 1)
-        limit = len(REGISTERS) - (end - start > _IDLE_INSTRUCTIONS)
+        stores = sum(instruction.mnemonic == "str" for instruction in function.instructions[stretch])
+        limit = len(REGISTERS) - (stores >= _STORES_WORTH_A_RELOAD)
         if any(start < at <= end for at in released[pointer]) or max(pressure[stretch], default=0) > limit:
             pressure[stretch] = [taken - 1 for taken in pressure[stretch]]
             reloads.add((end, pointer))

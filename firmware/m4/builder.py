@@ -91,7 +91,7 @@ def constant(name: str, value: int, words: int) -> list[Constant]:
 
 
 def is_immediate(value: int) -> bool:
-    """Whether a data-processing instruction can hold it (ARMv7-M manual, A5.3.2)."""
+    """Whether a data-processing instruction can hold it: a Thumb-2 modified immediate."""
     low, second = value & 0xFF, value & 0xFF00
     if value in (low, low * 0x00010001, second * 0x00010001, low * 0x01010101):
         return True

@@ -21,7 +21,7 @@ class Kernel:
     argument_bytes: tuple[int, ...]
     stack_bytes: int
     rough_cycles: int
-    """Instructions, plus runs of loads that no store ends. Good for ranking schedules of one kernel, and no more."""
+    """Instructions and the commonest stalls. Good for ranking schedules of one kernel, and no more."""
 
 
 class _Line(NamedTuple):
@@ -94,6 +94,15 @@ def _frame(saved: list[int], frame_bytes: int) -> tuple[list[_Line], list[_Line]
     return entry, leave
 
 
+def _rough_cycles(instructions: list[Instruction]) -> int:
+    def stalls(first: Instruction, second: Instruction) -> bool:
+        if first.mnemonic == "ldr":
+            return second.mnemonic not in ("ldr", "str") or second.pointer in first.outputs
+        return first.mnemonic == "str" and second.mnemonic == "ldr"
+
+    return len(instructions) + sum(stalls(*pair) for pair in pairwise(instructions))
+
+
 def _comment(paragraphs: Iterable[str]) -> str:
     lines = [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 110) or [""]]
     return "\n".join(["/*", *(f" * {line}".rstrip() for line in lines), " */"])
@@ -131,8 +140,6 @@ def finish(function: Function) -> Kernel:
             ]
         )
 
-    mnemonics = [instruction.mnemonic for instruction in instructions]
-    open_runs = sum(first == "ldr" and second not in ("ldr", "str") for first, second in pairwise(mnemonics))
     return Kernel(
         name=name,
         text=text(instructions),
@@ -140,7 +147,7 @@ def finish(function: Function) -> Kernel:
         products=tuple(function.products),
         argument_bytes=tuple(function.argument_bytes),
         stack_bytes=stack_bytes,
-        rough_cycles=len(instructions) + open_runs + 2 * len(saved),
+        rough_cycles=_rough_cycles(instructions) + len(entry + leave) + 2 * len(saved),
     )
 
 

@@ -17,6 +17,7 @@ _SCRATCH_FPU_REGISTERS = 16
 """s0 to s15 need not be saved."""
 
 Place = Literal["stack", "fpu"]
+ConstantPlace = Literal["immediate", "stack", "fpu"]
 
 
 class Plan(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -29,7 +30,7 @@ class Plan(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sums: Place = "stack"
     stream_sums: bool = True
     """Whether a band streams the sum and holds the argument, or the other way round."""
-    constants: Literal["immediate", "stack", "fpu"] = "immediate"
+    constants: ConstantPlace = "immediate"
     run_words: int = 4
     doubled_width: int = 5
     """Of the bands of 2 a0 a1, in a square."""

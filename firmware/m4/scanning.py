@@ -77,7 +77,7 @@ def _cached_row(total: Accumulator, pairs: list[tuple[Word, Word, int]], cache: 
 
 
 def cache_operands(total: Accumulator, a: Number, b: Number, cached: int, column: int = 0) -> None:
-    """Operand caching (Hutter and Wenger): an initial block, then rows that turn halfway, `cached` words wide.
+    """Operand caching: an initial block, then rows that turn halfway, `cached` words wide.
 
     Four words leave one register for both operand pointers, so each row fetches them from the stack three times.
     """

@@ -1,6 +1,6 @@
 /*
  * Montgomery curves y^2 = x^3 + (A/C) x^2 + x, with points known by x = X/Z alone, and their isogenies.
- * The formulas are those of the SIKE specification, appendix A. Coordinates and coefficients are reduced.
+ * The formulas are the SIKE team's, on which its test vectors depend. Coordinates and coefficients are reduced.
  */
 #ifndef CURVE_H
 #define CURVE_H

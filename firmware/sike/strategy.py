@@ -1,4 +1,4 @@
-"""Optimal strategies for isogeny walks (De Feo, Jao and Plut, eprint 2011/506, section 4.2.2)."""
+"""Optimal strategies for isogeny walks."""
 
 from typing import NamedTuple
 
