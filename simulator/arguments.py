@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from simulator.errors import InputError
-from simulator.files import read_bytes
 from simulator.suggest import suggest
 
 if TYPE_CHECKING:
@@ -156,7 +155,7 @@ def _parse(text: str, folder: Path) -> Argument:
         case "random":
             return _random(*rest.split(":", 2))
         case "file":
-            return Buffer(_file(folder / Path(rest).expanduser()))
+            return Buffer(_file(folder, rest))
         case "sym":
             return SymbolAddress(*split_offset(rest))
         case "same":
@@ -207,10 +206,17 @@ def _length(text: str, element_bytes: int) -> int:
     return length
 
 
-def _file(path: Path) -> bytes:
-    if path.is_file() and path.stat().st_size > MAX_BUFFER_BYTES:
+def _file(folder: Path, name: str) -> bytes:
+    try:
+        with (folder / Path(name).expanduser()).open("rb") as file:
+            data = file.read(MAX_BUFFER_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {folder / name}: {error.strerror}") from error
+    except RuntimeError as error:
+        raise InputError(f"cannot read {name}: there is no such home folder") from error
+    if len(data) > MAX_BUFFER_BYTES:
         raise InputError(f"the file is larger than a buffer can be, {MAX_BUFFER_BYTES >> 20} MB")
-    return read_bytes(path)
+    return data
 
 
 def _random(length: str, type_name: str = "u8", bounds: str | None = None) -> RandomBuffer:

@@ -70,6 +70,8 @@ def test_random_values_cover_their_range_and_follow_the_seed():
         ("random:4:u8:5..1", "from a lower number"),
         ("random:4:u8:5", "LOW..HIGH"),
         ("file:no/such/file", "cannot read"),
+        ("file:~nobody-at-all/x", "no such home folder"),
+        ("file:/dev/zero", "larger than a buffer can be"),
     ],
 )
 def test_bad_forms_say_what_to_write(text, message):

@@ -1,22 +1,26 @@
 """From the engine's counts by instruction and calling context to a result by function."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from simulator.boards.schema import Board
-from simulator.engine.protocol import Context, Run
+from simulator.engine.protocol import Context, Run, Tally
+from simulator.isa.instruction import Access
 from simulator.program.image import Program
 from simulator.program.symbols import Function, Symbols
 from simulator.result import FunctionProfile, Result
 from simulator.timing import BUSY
 
+Item = TypeVar("Item")
+
 
 def profile(run: Run, program: Program, board: Board, return_value: int | float, buffers: Sequence[bytes]) -> Result:
     symbols = program.symbols
-    cycles: defaultdict[Function, Counter[str]] = defaultdict(Counter)
-    for (address, cause), charged in run.charges.items():
-        cycles[symbols.function_at(address)][cause] += charged
-    counts = _counts(run, symbols)
+    charges = _by_function(((address, (cause, count)) for (address, cause), count in run.charges.items()), symbols)
+    tallies = _by_function(((each.address, (each.access, tally)) for each, tally in run.tallies.items()), symbols)
+    cycles = defaultdict(Counter, {function: _cycles_by_cause(own) for function, own in charges.items()})
+    counts = defaultdict(Counter, {function: _counts(own) for function, own in tallies.items()})
     calls, inclusive = _calls_and_inclusive_cycles(run.contexts, symbols)
 
     functions = [
@@ -64,16 +68,35 @@ def _stalls(cycles: Counter[str]) -> dict[str, int]:
     return {cause: count for cause, count in sorted(cycles.items()) if cause != BUSY and count}
 
 
-def _counts(run: Run, symbols: Symbols) -> defaultdict[Function, Counter[str]]:
-    counts: defaultdict[Function, Counter[str]] = defaultdict(Counter)
-    for instruction, tally in run.tallies.items():
-        own = counts[symbols.function_at(instruction.address)]
-        own["instructions"] += tally.reached
-        own["load_use_pairs"] += tally.load_use_pairs
-        if access := instruction.access:
-            direction = "store" if access.is_store else "load"
-            own[f"{direction}s"] += tally.executed * access.register_count
-            own[f"{direction}_instructions"] += tally.executed
+def _by_function(items: Iterable[tuple[int, Item]], symbols: Symbols) -> dict[Function, list[Item]]:
+    """Sort items, each given with an address, into functions. Neighbours mostly share one, which saves the search."""
+    groups: dict[Function, list[Item]] = {}
+    group: list[Item] = []
+    start = end = 0
+    for address, item in items:
+        if not start <= address < end:
+            function = symbols.function_at(address)
+            start, end, group = function.start, function.end, groups.setdefault(function, [])
+        group.append(item)
+    return groups
+
+
+def _cycles_by_cause(charges: Iterable[tuple[str, int]]) -> Counter[str]:
+    cycles: dict[str, int] = {}
+    for cause, charged in charges:
+        cycles[cause] = cycles.get(cause, 0) + charged
+    return Counter(cycles)
+
+
+def _counts(tallies: Sequence[tuple[Access | None, Tally]]) -> Counter[str]:
+    counts = Counter(
+        instructions=sum(tally.reached for _, tally in tallies),
+        load_use_pairs=sum(tally.load_use_pairs for _, tally in tallies),
+    )
+    for direction, is_store in (("load", False), ("store", True)):
+        moves = [(access, tally.executed) for access, tally in tallies if access and access.is_store == is_store]
+        counts[f"{direction}s"] = sum(access.register_count * times for access, times in moves)
+        counts[f"{direction}_instructions"] = sum(times for _, times in moves)
     return counts
 
 

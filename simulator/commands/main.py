@@ -15,7 +15,7 @@ from simulator.suggest import suggest
 
 _SUPPORT_MODULES = {"main", "options", "progress"}
 """Modules of this package that are no subcommand. Nor is one with an underscore in its name."""
-_OBJECTS_PER_COLLECTION = 50_000
+_OBJECTS_PER_COLLECTION = 500_000
 _INTERRUPTED = 130
 _BROKEN_PIPE = 141
 """As a shell reports SIGINT and SIGPIPE."""

@@ -144,6 +144,8 @@ def _check_output(path: Path | None) -> Path | None:
     """Refuse a hopeless path before a long run, not after it."""
     if path is None or path == Path("-"):
         return None
-    if not path.parent.is_dir():
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+    try:
+        path.parent.stat()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: there is no folder {path.parent} ({error.strerror})") from error
     return path
