@@ -1,27 +1,24 @@
 """The parts of the C core that both paths share, against plain Python."""
 
+import random
 import re
 from pathlib import Path
 
-from hypothesis import given
-from hypothesis import strategies as st
+import pytest
 
 from simulator.engine import codes
 from simulator.engine._core import Core
 
 
-@given(
-    sets=st.sampled_from([1, 2, 3, 8]),
-    ways=st.sampled_from([1, 2, 4, 7]),
-    # Lines 1,024 apart share a hash bucket.
-    accesses=st.lists(st.tuples(st.integers(0, 5), st.integers(0, 80), st.booleans()), min_size=60, max_size=200),
-)
-def test_cache_replaces_the_least_recently_used_line(sets, ways, accesses):
+@pytest.mark.parametrize(("sets", "ways"), [(1, 1), (1, 2), (1, 7), (1, 64), (3, 1), (8, 4)])
+def test_cache_replaces_the_least_recently_used_line(sets, ways):
+    numbers = random.Random(ways)
     core = Core()
     core.add_cache(0, sets, ways, 16)
     expected = [[] for _ in range(sets)]
-    for far, near, fill in accesses:
-        address = far * 1024 * 16 + near
+    for _ in range(20_000):
+        far = numbers.choice([0] * 30 + [1, 2]) << 18  # lines this far apart share a hint
+        address, fill = far + numbers.randrange(24 * sets * ways), numbers.random() < 0.8
         line = address // 16
         lines = expected[line % sets]
         hit = line in lines

@@ -10,6 +10,8 @@ from simulator.engine.plan import Plan
 from simulator.isa.expression import WORD_MASK, Expression, evaluate
 from simulator.isa.instruction import Flow, Instruction
 
+Answers = tuple[tuple[Question, int], ...]
+
 
 class _Placed:
     def regions(self) -> tuple[Region | None, Region | None, int]:
@@ -25,14 +27,21 @@ class PlannedFacts(_Placed):
     """Answers from the open block's slots. They extend the decision tree at `tip`, after replaying `answers`."""
 
     def __init__(
-        self, core: Core, memory: Memory, instructions: Sequence[Instruction], plan: Plan, tip: int, answers: list[int]
+        self,
+        core: Core,
+        memory: Memory,
+        instructions: Sequence[Instruction],
+        plan: Plan,
+        tip: int,
+        answers: list[int],
+        known: Answers,
     ) -> None:
         self.index = 0
         self.tip = tip
         self.asked = 0
         self._core, self._memory, self._instructions, self._plan = core, memory, instructions, plan
         self._replay = answers  # the first is at the end
-        self._known: dict[Question, int] = {}
+        self._known = dict(known)
 
     def _ask(self, question: Question) -> int:
         self.asked += 1
@@ -75,6 +84,12 @@ class PlannedFacts(_Placed):
             first, last = (self._ask_once((ASK_PLACE, base, end, end, 0)) for end in (offset, last_offset))
         regions = self._memory.board.regions
         return regions[first - 1] if first else None, regions[last - 1] if last else None, low_bits + offset & mask
+
+    def placements_used_from(self, index: int) -> Answers:
+        last_use = self._plan.last_uses
+        return tuple(
+            sorted(item for item in self._known.items() if item[0][0] == ASK_PLACE and last_use[item[0][1]] >= index)
+        )
 
     def known_beforehand(self) -> int:
         """How many instructions can be timed before the block runs: up to a probe, a branch, a device or a fault."""

@@ -9,14 +9,14 @@ from simulator.engine.code import Code
 from simulator.engine.codes import STEP
 from simulator.engine.cortex_m import CortexM
 from simulator.engine.emulator import Emulator
-from simulator.engine.facts import PlannedFacts
+from simulator.engine.facts import Answers, PlannedFacts
 from simulator.engine.memory import Memory
 from simulator.engine.plan import Plan
 from simulator.engine.timekeeper import Ledger, State, Stretch, Timekeeper
 from simulator.isa.instruction import Flow, Instruction
 
-_STRETCH_INSTRUCTIONS = 32
-_STRETCH_QUESTIONS = 4
+_STRETCH_INSTRUCTIONS = 64
+_STRETCH_QUESTIONS = 12
 """A block is timed in stretches. States meet again between them, so the paths through a block add up, not multiply."""
 _SHORT_STRETCH = 12
 MOST_NODES = 150_000
@@ -49,6 +49,8 @@ class Position(NamedTuple):
     next_index: int
     mode: int
     state: State
+    placements: Answers = ()
+    """Where the bases lie that the rest of the block still uses, so that it need not ask again."""
 
 
 class Memo:
@@ -66,7 +68,7 @@ class Memo:
         self._timekeeper, self._flags_of = timekeeper, flags_of
         self._untraced_loads: set[int] = set()
         self._blocks: dict[tuple[int, int, int], Block] = {}
-        self._root_numbers: dict[tuple[int, int, State], int] = {}
+        self._root_numbers: dict[tuple[int, int, State, Answers], int] = {}
         self._roots: dict[int, Position] = {}
         self._leaves: dict[int, tuple[Stretch, Position]] = {}
         self._origin = Position(None, 0, 0, (None, None))
@@ -121,8 +123,8 @@ class Memo:
         self._core.retire_block(block.number)
         self._blocks = {key: other for key, other in self._blocks.items() if other is not block}
 
-    def facts(self, block: Block, tip: int = 0, answers: list[int] | None = None) -> PlannedFacts:
-        return PlannedFacts(self._core, self._memory, block.instructions, block.plan, tip, answers or [])
+    def facts(self, block: Block, tip: int = 0, answers: list[int] | None = None, known: Answers = ()) -> PlannedFacts:
+        return PlannedFacts(self._core, self._memory, block.instructions, block.plan, tip, answers or [], known)
 
     def time(self, block: Block, index: int, facts: PlannedFacts) -> None:
         instruction = block.instructions[index]
@@ -140,9 +142,9 @@ class Memo:
         return pipeline.worst_cycles_in_flight() + until[-1] - until[index]
 
     def _root(self, position: Position) -> int:
-        block, index, _, state = position
+        block, index, _, state, placements = position
         assert block
-        key = block.number, index, state
+        key = block.number, index, state, placements
         root = self._root_numbers.get(key)
         if root is None:
             worst_cycles = 0 if index else self.worst_cycles(block, 0, state)
@@ -166,7 +168,7 @@ class Memo:
 
     def _link(self, leaf: int, address: int, size_bytes: int) -> int:
         """The root of the block that follows a leaf, or none to stop before it."""
-        _, _, mode, state = self._leaves[leaf][1] if leaf else self._origin
+        _, _, mode, state, _ = self._leaves[leaf][1] if leaf else self._origin
         block = self._blocks.get((address, size_bytes, mode))
         if block is None:
             block = self._blocks[address, size_bytes, mode] = self._new_block(address, size_bytes, mode)
@@ -178,11 +180,11 @@ class Memo:
 
     def _learn(self, root: int, tip: int, answers: list[int]) -> int:
         """Time a stretch whose answers are new, and hang it in the tree."""
-        block, first, _, state = self._roots[root]
+        block, first, _, state, placements = self._roots[root]
         assert block
         timekeeper, instructions = self._timekeeper, block.instructions
         timekeeper.restore(state)
-        facts = self.facts(block, tip, answers)
+        facts = self.facts(block, tip, answers, placements)
         function_end = timekeeper.symbols.function_at(instructions[first].address).end
         index, limit = first, block.latest_end(first)
         while True:
@@ -194,7 +196,13 @@ class Memo:
                 break
         last = instructions[index - 1]
         stretch = timekeeper.close()
-        after = Position(block if index < len(instructions) else None, index, last.next_mode, timekeeper.save())
+        after = Position(
+            block if index < len(instructions) else None,
+            index,
+            last.next_mode,
+            timekeeper.save(),
+            facts.placements_used_from(index),
+        )
         device_bytes = last.access.units * last.access.unit_bytes if last.access and stretch.device_times else 0
         self._core.set_leaf(facts.tip, stretch.effect, self._root(after) if after.block else 0, device_bytes)
         self._leaves[facts.tip] = stretch, after

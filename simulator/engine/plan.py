@@ -68,6 +68,7 @@ class Plan:
         """The stack pointer after each instruction that may lower it or sets it outright."""
         self.spans: dict[int, tuple[int, int, int]] = {}
         """For each slot used as a base: the first and last byte's offset, and the low address bits that matter."""
+        self.last_uses: dict[int, int] = {}
         self.must_step = False
         self.blame: dict[int, int] = {}
         """The address of the load that each guard protects. A guard that is not here asks for stepping."""
@@ -99,6 +100,7 @@ class Plan:
             last, mask = first + access.unit_bytes * access.units - 1, 3 if access.unit_bytes > 1 else 0
             low, high, bits = self.spans.get(base, (first, last, mask))
             self.spans[base] = min(low, first), max(high, last), bits | mask
+            self.last_uses[base] = index
             if access.is_store:
                 self._stores.append(index)
         for expression in watches:

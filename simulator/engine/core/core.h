@@ -48,21 +48,21 @@ typedef struct { word slot, low, high, cache; } Question;
 
 typedef struct Node {
     uint8_t kind;
-    bool ends_block;
-    uint16_t device_bytes;
+    bool is_root, ends_block;
+    uint8_t device_bytes;
     union { word answer; /* that led here from the parent */ uint32_t worst_cycles; /* of a root: to the end of its block */ };
-    Block *block; /* of a root */
     union {
         struct { Question question; word answers[2]; struct Node *children[2]; };
         struct { Effect effect; uint64_t count; struct Node *next; };
     };
-    struct Node *parent;
+    union { struct Node *parent; Block *block; /* of a root */ };
 } Node;
+_Static_assert(sizeof(void *) != 8 || sizeof(Node) == 64, "a node fills one line of the host's cache");
 
 typedef struct { struct Entry { uint64_t key, value; } *entries; size_t mask, count; } Map;
 
-typedef struct { word line; uint32_t newer, older, same_bucket; } Way;
-typedef struct { uint32_t sets, ways, line_bits, bucket_mask, *newest, *buckets; Way *lines; size_t size; } Cache;
+typedef struct { word line; uint16_t newer, older; } Way;
+typedef struct { uint32_t sets, ways, line_bits, scans_due; Way *lines; uint16_t *newest, *hints; size_t size; } Cache;
 
 typedef struct { word start; uint8_t *host; bool readable, plain, writable, executable; } Region;
 enum { PAGE_HAS_CODE = 1 };
@@ -111,11 +111,10 @@ uint64_t map_get(const Map *map, uint64_t key); /* 0 if absent */
 bool map_put(Map *map, uint64_t key, uint64_t value);
 void map_clear(Map *map);
 
-/* cache.c */
+/* cache.c, and the lookup in cache.h */
 bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_bytes);
 void cache_empty(Cache *cache);
 void cache_copy(Cache *cache, bool save); /* to its spare copy, or back */
-bool cache_lookup(Cache *cache, word address, bool fill);
 
 /* calls.c */
 bool change_function(Core *core, const Effect *effect);

@@ -14,7 +14,7 @@ bool on_tlb_fill(void *uc, uint64_t page, int access, void *result, void *data)
     if (access == UC_MEM_FETCH) {
         *flags |= region->executable ? PAGE_HAS_CODE : 0;
     } else {
-        /* Unicorn 2.1.4 has just restored the IT state of this instruction, and would leave it for the next block. */
+        /* Unicorn has just restored the IT state of this instruction, and would leave it for the next block. */
         word status;
         core->uc_read(uc, core->status_register, &status);
         if (status & core->stale_status_bits) {

@@ -1,5 +1,5 @@
 /* The core as a Python type; _core.pyi documents it. Its one caller, the engine, passes only numbers it was given. */
-#include "core.h"
+#include "cache.h"
 #include <structmember.h>
 
 #define METHOD(name) static PyObject *py_##name(Core *core, PyObject *args)
@@ -144,6 +144,7 @@ METHOD(add_root)
     Node *root = new_node(core);
     if (!root)
         return NULL;
+    root->is_root = true;
     root->block = core->blocks[block];
     root->worst_cycles = worst_cycles;
     return PyLong_FromSsize_t(root - core->nodes);
@@ -236,7 +237,7 @@ METHOD(take_counts)
 {
     (void)args;
     PyObject *counts = PyList_New(0);
-    for (Node *node = core->nodes; counts && node < core->nodes + core->node_count; node++)
+    for (Node *node = core->nodes + 1; counts && node < core->nodes + core->node_count; node++)
         if (node->kind == LEAF && node->count) {
             PyObject *pair = Py_BuildValue("nK", node - core->nodes, (unsigned long long)node->count);
             if (!pair || PyList_Append(counts, pair) < 0)
@@ -341,7 +342,7 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
         return NULL;
     core->region_of_page = calloc(PAGES, 1);
     core->page_flags = calloc(PAGES, 1);
-    core->nodes = calloc(MAX_NODES, sizeof *core->nodes);
+    core->nodes = aligned_alloc(64, MAX_NODES * sizeof(Node));
     core->blocks = malloc(MAX_NODES * sizeof *core->blocks);
     core->frames = malloc(MAX_FRAMES * sizeof *core->frames);
     core->callbacks = PyDict_New();

@@ -1,6 +1,6 @@
 /* The hot path. On entering a block, finish timing the one before, then work out this one's addresses and conditions.
  * A function that fails leaves a Python exception set. */
-#include "core.h"
+#include "cache.h"
 
 #define HOT inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
@@ -144,7 +144,7 @@ static Node *learn(Core *core, Node *tip)
 {
     PyObject *answers = PyList_New(0);
     Node *root = tip;
-    for (; answers && root->parent; root = root->parent) {
+    for (; answers && !root->is_root; root = root->parent) {
         PyObject *value = PyLong_FromUnsignedLong(root->answer);
         if (!value || PyList_Append(answers, value) < 0)
             Py_CLEAR(answers);
