@@ -1,0 +1,108 @@
+"""A report as text, tables and pictures, before it is Markdown, CSV or LaTeX."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from simulator.render.charts import Chart
+
+Number = int | Decimal
+"""A Decimal keeps the digits with which it was published."""
+
+
+class Comparison(NamedTuple):
+    published: Number | None
+    ours: Number | None
+
+    @property
+    def difference(self) -> Number | None:
+        return None if self.published is None or self.ours is None else self.ours - self.published
+
+    @property
+    def percent(self) -> Decimal | None:
+        if self.difference is None or not self.published:
+            return None
+        return round(100 * Decimal(self.difference) / self.published, 1)
+
+    def spell(self, counted: bool) -> str:
+        """Ours is bold, as Markdown marks that."""
+        published = "" if self.published is None else f"{self.published:,}"
+        ours = "" if self.ours is None else f"**{self.ours:,}**"
+        if self.difference is None:
+            return published or ours or "-"
+        changes = [f"{self.difference:+,}"] * counted + [f"{self.percent:+}%"] * (self.percent is not None)
+        return f"{published} → {ours} ({', '.join(changes) if self.difference else '='})"
+
+
+class Row(NamedTuple):
+    labels: Sequence[str]
+    cells: Sequence[Comparison | str]
+
+
+class Table(Struct, frozen=True, kw_only=True):
+    title: str
+    labels: Sequence[str]
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    source: str = ""
+    """Of the published figures, if it has any."""
+    counted: bool = False
+    """Its figures are counts, which need neither a chip nor a timing model."""
+
+    @property
+    def legend(self) -> str:
+        """It goes with every table, so that one copied alone still says what its figures are."""
+        if not any(self.numeric):
+            return self.source and f"Published ({self.source}), and ours."
+        if not self.source:
+            return "Ours, counted." if self.counted else "Ours, predicted and not measured."
+        if self.counted:
+            return f"Published ({self.source}) → ours, counted (difference)."
+        return (
+            f"Published, measured on a chip ({self.source}) → ours, predicted (difference). "
+            "The code differs, so this is a comparison and not a validation."
+        )
+
+    @property
+    def numeric(self) -> list[bool]:
+        """For each label and column."""
+        columns = range(len(self.columns))
+        return [False] * len(self.labels) + [
+            any(isinstance(row.cells[column], Comparison) for row in self.rows) for column in columns
+        ]
+
+    def spell(self) -> list[list[str]]:
+        """The rows as text. A first label that the row above has too is left out."""
+        lines = []
+        above = None
+        for labels, cells in self.rows:
+            first = "" if labels[0] == above and len(labels) > 1 else labels[0]
+            above = labels[0]
+            texts = [cell if isinstance(cell, str) else cell.spell(self.counted) for cell in cells]
+            lines.append([first, *labels[1:], *texts])
+        return lines
+
+
+class Picture(NamedTuple):
+    name: str
+    caption: str
+    chart: Chart
+
+    @property
+    def file(self) -> str:
+        return f"figures/{self.name}.png"
+
+
+class Page(Struct, frozen=True, kw_only=True):
+    title: str
+    blocks: Sequence[str | Table | Picture]
+    """A string is a paragraph, in which backticks mark code."""
+    compiler: str = ""
+    """What built the code that was executed for it, if any was."""
+
+    @property
+    def colophon(self) -> str:
+        built = f" Our code was built by {self.compiler}." if self.compiler else ""
+        return f"Written by `boardless tables`.{built}"

@@ -1,0 +1,1 @@
+"""The reports of `boardless tables`: published tables, regenerated from executed code."""

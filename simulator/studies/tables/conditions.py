@@ -1,0 +1,30 @@
+"""The conditions under which the reports' code runs."""
+
+from functools import cache
+from typing import NamedTuple
+
+from simulator.boards.loader import load_board
+from simulator.boards.schema import Board
+from simulator.studies.disputed import with_disputed_rules_against_us
+
+BOARD = "stm32f407"
+CLOCKS_MHZ = (24, 168)
+RAMS = ("sram2", "sram1")
+"""First the slow one, where the papers' stacks seem to have been."""
+
+
+class Conditions(NamedTuple):
+    mhz: int = CLOCKS_MHZ[0]
+    ram: str = "sram1"
+    """It holds the stack and the buffers."""
+    harsh: bool = False
+    """Whether the disputed timing rules are set against us."""
+
+    def __str__(self) -> str:
+        return f"{self.mhz}MHz {self.ram}{' harsh' * self.harsh}"
+
+
+@cache
+def board_under(conditions: Conditions) -> Board:
+    board = load_board(BOARD, f"{conditions.mhz}MHz")
+    return with_disputed_rules_against_us(board) if conditions.harsh else board

@@ -1,0 +1,82 @@
+"""The columns of the papers' tables on SIKE and SIDH, and how our figure for each is found."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from typing import NamedTuple
+
+from simulator.render.page import Number
+from simulator.studies.tables.conditions import Conditions, board_under
+from simulator.studies.tables.jobs import Figures
+
+KEM_STEPS = {"keygen": "Key generation", "encaps": "Encapsulation", "decaps": "Decapsulation"}
+_EXCHANGE_STEPS = {
+    "keygen_alice": "Alice's key",
+    "keygen_bob": "Bob's key",
+    "shared_alice": "Alice's secret",
+    "shared_bob": "Bob's secret",
+}
+_TRANSFER = ("encaps", "decaps")
+
+
+class Quantity(NamedTuple):
+    name: str
+    """As data/papers has it."""
+    heading: str
+    ours: Callable[[Figures, Conditions], Number | None]
+
+
+class Columns(NamedTuple):
+    kind: str
+    """Of the job that gives their figures."""
+    quantities: Sequence[Quantity]
+
+
+def _plain(name: str, heading: str) -> Quantity:
+    return Quantity(name, heading, lambda figures, _: figures.get(name))
+
+
+def _millions(name: str, heading: str, steps: Sequence[str] = ()) -> Quantity:
+    def ours(figures: Figures, _: Conditions) -> Decimal:
+        return round(Decimal(sum(figures[step] for step in steps or [name])) / 10**6, 2)
+
+    return Quantity(name, heading, ours)
+
+
+def _seconds(name: str, heading: str, steps: Sequence[str] = ()) -> Quantity:
+    def ours(figures: Figures, conditions: Conditions) -> Decimal:
+        return round(Decimal(sum(figures[step] for step in steps or [name])) / (conditions.mhz * 10**6), 3)
+
+    return Quantity(f"{name}_seconds", heading, ours)
+
+
+def _deepest_stack(*functions: str) -> Quantity:
+    return Quantity("stack", "Stack bytes", lambda figures, _: max(figures[f"{name}_stack"] for name in functions))
+
+
+def _share_of_ram(figures: Figures, conditions: Conditions) -> Decimal:
+    ram_bytes = sum(region.size_bytes for region in board_under(conditions).regions if region.kind == "ram")
+    # Table 8 takes the chip's 192 KB to be 192,000 bytes.
+    return round(Decimal(100 * max(figures[f"{step}_stack"] for step in KEM_STEPS)) / (ram_bytes // 1024 * 1000), 2)
+
+
+_SUMS = (_plain("fp_add", "Addition"), _plain("fp_sub", "Subtraction"))
+_PRODUCTS = (_plain("fp_mul", "Multiplication"), _plain("fp_sqr", "Squaring"))
+_KEM = [_millions(*step) for step in KEM_STEPS.items()]
+_KEM_STACKS = [_plain(f"{step}_stack", heading) for step, heading in KEM_STEPS.items()]
+
+FIELD = Columns("field", (*_SUMS, *_PRODUCTS))
+FIELD_SUMS = Columns("field", (*_SUMS, _deepest_stack("fp_add", "fp_sub")))
+FIELD_PRODUCTS = Columns("field", (*_PRODUCTS, _plain("fp_reduce", "Reduction"), _deepest_stack("fp_mul", "fp_sqr")))
+KEM = Columns("sike", _KEM)
+KEM_WITH_TRANSFER = Columns("sike", (*_KEM, _millions("transfer", "The last two", _TRANSFER)))
+KEM_WITH_TOTAL = Columns("sike", (*_KEM, _millions("total", "All three", list(KEM_STEPS))))
+KEM_SECONDS = Columns(
+    "sike", (*(_seconds(*step) for step in KEM_STEPS.items()), _seconds("transfer", "The last two", _TRANSFER))
+)
+KEM_STACK = Columns("sike", _KEM_STACKS)
+KEM_STACK_WITH_SHARE = Columns("sike", (*_KEM_STACKS, Quantity("ram_percent", "Percent of RAM", _share_of_ram)))
+EXCHANGE = Columns(
+    "sidh",
+    (*(_millions(*step) for step in _EXCHANGE_STEPS.items()), _millions("total", "All four", list(_EXCHANGE_STEPS))),
+)
+EXCHANGE_STACK = Columns("sidh", [_plain(f"{step}_stack", heading) for step, heading in _EXCHANGE_STEPS.items()])
