@@ -65,16 +65,21 @@ def park_pointers(function: Function) -> tuple[list[Instruction], list[Instructi
     slots = {pointer: function.local(pointer.role, 1)[0].offset for pointer in function.arguments if pointer in parked}
     saves = [Instruction("str", inputs=(pointer,), offset=offset) for pointer, offset in slots.items()]
     current = {pointer: pointer for pointer in function.arguments}
-    body = []
+    moves, body = [], []
+    for pointer in function.arguments:
+        if pointer.long_lived:
+            current[pointer] = Value(pointer.role, long_lived=True)
+            moves.append(Instruction("mov", (current[pointer],), (pointer,)))
     for position, instruction in enumerate(function.instructions):
         if (pointer := instruction.pointer) in current:
             if (position, pointer) in reloads:
-                current[pointer] = Value(pointer.role)
+                current[pointer] = Value(pointer.role, long_lived=pointer.long_lived)
                 body.append(Instruction("ldr", (current[pointer],), offset=slots[pointer], heading=instruction.heading))
                 instruction.heading = ""
             instruction.pointer = current[pointer]
         body.append(instruction)
-    return saves, body
+    used = {instruction.pointer for instruction in body}
+    return saves, [move for move in moves if move.outputs[0] in used] + body
 
 
 def _must_follow(later: Instruction, store: Instruction) -> bool:
@@ -126,7 +131,7 @@ def assign_registers(arguments: list[Value], instructions: list[Instruction]) ->
         for value in born:
             # Overwriting the first input allows the two-operand, 16-bit encodings.
             reused = registers[instruction.inputs[0]] if instruction.inputs else None
-            registers[value] = reused if reused in free else max(free) if value.long_lived else min(free)
+            registers[value] = max(free) if value.long_lived else reused if reused in free else min(free)
             free.remove(registers[value])
         free.update(registers[value] for value in ending if value in born)
     return registers

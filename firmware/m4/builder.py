@@ -114,8 +114,9 @@ class Function:
         self._row = -1
         self._heading = ""
 
-    def argument(self, name: str, words: int, written: bool = False) -> list[Memory]:
-        pointer = Value(f"p{name}")
+    def argument(self, name: str, words: int, written: bool = False, seldom_used: bool = False) -> list[Memory]:
+        """A pointer that is `seldom_used` moves to a high register: smaller code runs faster from slow flash."""
+        pointer = Value(f"p{name}", long_lived=seldom_used)
         self.arguments.append(pointer)
         self.argument_bytes.append(4 * words)
         self.declarations.append(f"{'' if written else 'const '}uint32_t {name}[{words}]")

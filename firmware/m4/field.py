@@ -1,6 +1,7 @@
 """Kernels for a prime field. Elements are Montgomery residues below 2p, and a result may overwrite an operand."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import product
 
 from msgspec import Struct
@@ -30,23 +31,20 @@ class Layout(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 STRAIGHT_LAYOUTS = [Layout(width, even) for width, even in product((4, 5, 6), (True, False))]
+SQUARE_LAYOUTS = [Layout(width) for width in (4, 5, 6)]
 LAYOUTS = [*STRAIGHT_LAYOUTS, *(Layout(width, even=False, bent=True) for width in (4, 5, 6))]
 PAPER_REDUCTION = Layout(scanning.REFINED_CACHED_WORDS, even=False)
 
 
-def feasible(make: Callable[[Layout], Kernel], layouts: Iterable[Layout]) -> Iterator[tuple[Layout, Kernel]]:
-    for layout in layouts:
-        try:
-            yield layout, make(layout)
-        except OutOfRegistersError:
-            continue
-
-
 def best(make: Callable[[Layout], Kernel], layouts: Iterable[Layout]) -> tuple[Layout, Kernel]:
-    return min(feasible(make, layouts), key=lambda pair: pair[1].rough_cycles)
+    kernels = {}
+    for layout in layouts:
+        with suppress(OutOfRegistersError):
+            kernels[layout] = make(layout)
+    return min(kernels.items(), key=lambda pair: pair[1].rough_cycles)
 
 
-def binary(name: str, summary: str, words: int) -> tuple[Function, list[Memory], list[Memory], list[Memory]]:
+def _binary(name: str, summary: str, words: int) -> tuple[Function, list[Memory], list[Memory], list[Memory]]:
     """A function of the form name(c, a, b)."""
     function = Function(name, summary)
     c = function.argument("c", words, written=True)
@@ -54,20 +52,20 @@ def binary(name: str, summary: str, words: int) -> tuple[Function, list[Memory],
 
 
 def fp_add(modulus: Modulus) -> Kernel:
-    function, c, a, b = binary("fp_add", "c = a + b modulo p.", modulus.words)
+    function, c, a, b = _binary("fp_add", "c = a + b modulo p.", modulus.words)
     linear.add_modular(function, c, a, b, modulus.multiple(2))
     return finish(function)
 
 
 def fp_sub(modulus: Modulus) -> Kernel:
-    function, c, a, b = binary("fp_sub", "c = a - b modulo p.", modulus.words)
+    function, c, a, b = _binary("fp_sub", "c = a - b modulo p.", modulus.words)
     linear.subtract_modular(function, c, a, b, modulus.multiple(2))
     return finish(function)
 
 
 def fp_mul(modulus: Modulus, layout: Layout | None = None, reduction: Layout = PAPER_REDUCTION) -> Kernel:
     """Without layouts, the method of eprint 2020/410."""
-    function, c, a, b = binary("fp_mul", "c = a * b / R modulo p.", modulus.words)
+    function, c, a, b = _binary("fp_mul", "c = a * b / R modulo p.", modulus.words)
     wide = function.local("t", 2 * modulus.words)
     if layout:
         layout.multiply(Accumulator(function, wide), a, b)
@@ -102,20 +100,20 @@ def fp_reduce(modulus: Modulus, reduction: Layout = PAPER_REDUCTION) -> Kernel:
 def fastest_field(modulus: Modulus) -> list[Kernel]:
     reduction, _ = best(lambda layout: fp_reduce(modulus, layout), STRAIGHT_LAYOUTS)
     _, multiplication = best(lambda layout: fp_mul(modulus, layout, reduction), LAYOUTS)
-    _, squaring = best(lambda layout: fp_sqr(modulus, layout, reduction), STRAIGHT_LAYOUTS[::2])
+    _, squaring = best(lambda layout: fp_sqr(modulus, layout, reduction), SQUARE_LAYOUTS)
     return [fp_add(modulus), fp_sub(modulus), multiplication, squaring]
 
 
 def _unreduced(modulus: Modulus) -> Iterator[Kernel]:
     """The lazy forms from which C makes a product in the quadratic field with two reductions."""
     words = modulus.words
-    function, c, a, b = binary("mp_add", "c = a + b, which must fit.", words)
+    function, c, a, b = _binary("mp_add", "c = a + b, which must fit.", words)
     linear.combine(function, c, a, b)
     yield finish(function)
-    function, c, a, b = binary("wide_sub", "c = a - b, which must not be negative.", 2 * words)
+    function, c, a, b = _binary("wide_sub", "c = a - b, which must not be negative.", 2 * words)
     linear.combine(function, c, a, b, subtract=True)
     yield finish(function)
-    function, c, a, b = binary("wide_sub_mod", "c = a - b, plus p * R if that is negative.", 2 * words)
+    function, c, a, b = _binary("wide_sub_mod", "c = a - b, plus p * R if that is negative.", 2 * words)
     linear.subtract_modular(function, c, a, b, modulus.multiple(1))
     yield finish(function)
     function = Function("mp_mul", "c = a * b. c must not overlap a or b.")

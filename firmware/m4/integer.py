@@ -5,7 +5,7 @@ from collections.abc import Callable
 from simulator.firmware.m4 import bands, linear, scanning
 from simulator.firmware.m4.accumulator import Accumulator
 from simulator.firmware.m4.builder import WORD_BITS, CarryChain, Function, Number, Value
-from simulator.firmware.m4.field import LAYOUTS, STRAIGHT_LAYOUTS, Layout, best
+from simulator.firmware.m4.field import LAYOUTS, SQUARE_LAYOUTS, Layout, best
 from simulator.firmware.m4.listing import Kernel, finish
 
 
@@ -84,7 +84,7 @@ def _in_bands(bits: int, squaring: bool, layout: Layout, use_stack: bool) -> Ker
 def integer_kernel(bits: int, method: str, squaring: bool) -> Kernel:
     """For a square, R-OC is the papers' squaring; their other methods have none, and multiply a by itself."""
     if method == "fastest":
-        layouts = STRAIGHT_LAYOUTS[::2] if squaring else LAYOUTS
+        layouts = SQUARE_LAYOUTS if squaring else LAYOUTS
 
         def fastest(use_stack: bool) -> Kernel:
             return best(lambda layout: _in_bands(bits, squaring, layout, use_stack), layouts)[1]

@@ -68,7 +68,7 @@ class _Workspace:
 
 
 def _element(function: Function, name: str, words: int, written: bool = False) -> tuple[Number, Number]:
-    both = function.argument(name, 2 * words, written)
+    both = function.argument(name, 2 * words, written, seldom_used=True)
     return both[:words], both[words:]
 
 

@@ -19,6 +19,7 @@ from simulator.studies.sike.build import ARITHMETIC, build_sike
 from simulator.studies.sike.vectors import official_seeds, parse_seed
 
 DEFAULT_SET = SETS[0]
+SETTINGS = {"default_map": {"top": 10}}
 _DEFAULT_BOARD = "stm32f407"
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from simulator.commands.isogeny_options import DEFAULT_SET, Workload, chosen_seed, workload_options
+from simulator.commands.isogeny_options import DEFAULT_SET, SETTINGS, Workload, chosen_seed, workload_options
 from simulator.commands.options import emit, output_options, top_option, warn
 from simulator.errors import CheckError
 from simulator.firmware.sike.parameters import load_set
@@ -15,7 +15,7 @@ from simulator.studies.sike.build import ARITHMETIC
 from simulator.studies.sike.runs import run_exchange
 
 
-@click.command("sidh")
+@click.command("sidh", context_settings=SETTINGS)
 @workload_options
 @output_options
 @top_option

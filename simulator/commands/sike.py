@@ -6,7 +6,7 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from simulator.commands.isogeny_options import DEFAULT_SET, Workload, chosen_seed, workload_options
+from simulator.commands.isogeny_options import DEFAULT_SET, SETTINGS, Workload, chosen_seed, workload_options
 from simulator.commands.options import emit, output_options, top_option, warn
 from simulator.errors import CheckError, InputError
 from simulator.firmware.sike.parameters import load_set
@@ -16,7 +16,7 @@ from simulator.studies.sike.runs import KemRun, run_kem
 from simulator.studies.sike.vectors import Vector, read_vectors
 
 
-@click.command("sike")
+@click.command("sike", context_settings=SETTINGS)
 @workload_options
 @click.option("--kat", type=click.Path(path_type=Path), metavar="FILE.rsp", help="Check every vector of this file.")
 @output_options

@@ -18,7 +18,7 @@ from simulator.boards.schema import Board
 from simulator.files import write_whole
 from simulator.firmware.m4 import field, quadratic
 from simulator.firmware.m4.allocation import OutOfRegistersError
-from simulator.firmware.m4.field import LAYOUTS, STRAIGHT_LAYOUTS
+from simulator.firmware.m4.field import LAYOUTS, SQUARE_LAYOUTS, STRAIGHT_LAYOUTS
 from simulator.firmware.m4.listing import Kernel
 from simulator.firmware.m4.quadratic import ConstantPlace, Place, Plan
 from simulator.firmware.m4.reduction import Modulus
@@ -36,7 +36,7 @@ Axis = Sequence[dict[str, Any]]
 """Changes to try against each other. Choices that only pay together share an axis."""
 
 _FINALISTS = 4
-"""Of an axis, by instruction count, that go on to be simulated."""
+"""Of an axis, by a rough count, that go on to be simulated."""
 _RUN_WORDS = (2, 3, 4, 5)
 
 
@@ -88,7 +88,7 @@ def _tune_kernels(search: Search, modulus: Modulus) -> Tuning:
     )
     steps: list[tuple[list[Axis], Callable[[Tuning], Kernel]]] = [
         (
-            [_axis(fp_sqr=STRAIGHT_LAYOUTS[::2]), _axis(fp_reduction=STRAIGHT_LAYOUTS)],
+            [_axis(fp_sqr=SQUARE_LAYOUTS), _axis(fp_reduction=STRAIGHT_LAYOUTS)],
             lambda t: field.fp_sqr(modulus, t.fp_sqr, t.fp_reduction),
         ),
         ([_axis(fp_mul=LAYOUTS)], lambda t: field.fp_mul(modulus, t.fp_mul, t.fp_reduction)),
