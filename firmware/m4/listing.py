@@ -127,7 +127,7 @@ def finish(function: Function) -> Kernel:
             [
                 _comment([*contract, f"Stack: {stack_bytes} bytes."]),
                 *("; ".join(f"{alias} .req r{register}" for _, register, alias in role) for role in roles),
-                f'    .section .text.{name}, "ax", %progbits',
+                "    .text",
                 f"    .global {name}",
                 f"    .type   {name}, %function",
                 "    .balign 16",

@@ -62,7 +62,7 @@ class Search:
         while best != previous:
             previous = best
             for axis in axes:
-                kernels = {}
+                kernels: dict[Kernel, Choices] = {}
                 for changes in axis:
                     with suppress(OutOfRegistersError):
                         choices = replace(best, **changes)
