@@ -122,7 +122,6 @@ def test_a_changed_model_is_stale(folder, hardware):
 
 @pytest.mark.parametrize(("change", "status"), [({"main_region": "ccm"}, 1), ({"description": "Reworded"}, 0)])
 def test_a_changed_board_is_stale(folder, hardware, change, status):
-    hardware.setattr(cells, "_recipe_digest", lambda digest=cells._recipe_digest(): digest)  # noqa: B008
     hardware.setattr(
         cells, "board_under", lambda conditions: msgspec.structs.replace(board_under(conditions), **change)
     )

@@ -18,7 +18,10 @@ _METHODS = (
     "“The paper's method” is assembly that we generate by the method of eprint 2020/410, under our own C. "
     f"It and our fastest both stand beside the figures of the paper's own implementation. {OTHERS_ALONE}"
 )
-_SECOND_CALL = "A field operation is timed on its second call, from its first instruction through its return."
+_SECOND_CALL = (
+    "We time a field operation on its second call, from its first instruction through its return; the published "
+    "figures may also hold the few cycles of the loop that called it."
+)
 _PORTABLE = "Our portable C is not the SIDH library's code, so it stands alone too."
 _EARLIER_CODE = (
     "This paper times an earlier and slower form of the method, which we do not generate apart. Its tables state no "
@@ -121,9 +124,7 @@ def _where_cycles_go(look: Look) -> Picture:
         series={name: [cycles / 10**6 for cycles in part] for name, part in parts.items()},
         stacked=True,
     )
-    caption = (
-        "The causes are named as `boardless sike` names them. `memory_wait` is SRAM2, and `flash_fetch` the flash."
-    )
+    caption = "A busy cycle starts an instruction. The causes of stalls are named as `boardless sike` names them."
     return Picture("stalls", caption, chart)
 
 

@@ -7,10 +7,9 @@ SLOW_RAM = (
     "ours in both."
 )
 WAIT_STATES = (
-    "At 168 MHz the flash has wait states, and the model makes code that outgrows the instruction cache wait for it. "
-    "The paper reports almost the same cycles at both clocks, for p434's field operations exactly the same, although "
-    "its unrolled multiplication outgrows that cache too. Read the differences at 168 MHz with that disagreement in "
-    "mind."
+    "At 168 MHz the flash has wait states, and unrolled code that outgrows the instruction cache runs no faster than "
+    "the flash delivers it. Code that stalls anyway, as in SRAM2, hides those waits. So the fewer stalls a kernel "
+    "has at 24 MHz, the more it loses at 168 MHz."
 )
 WORKLOAD = "SIKE was broken in 2022. It is a workload here, and protects nothing."
 
