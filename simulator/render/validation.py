@@ -1,0 +1,136 @@
+"""A validation as tables for people, as CSV and as JSON."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
+
+from simulator.analysis.validation import Case, SequenceTally, Source, Statistics, Validation, statistics_of
+from simulator.boards.clock import format_clock
+from simulator.render.formats import Row
+from simulator.render.text import harmless
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_LONG_SOURCE = 40
+"""A source with more cases lists only its failures and its worst few."""
+_WORST_SHOWN = 5
+_VERDICTS = {"exact": "exact", "within": "ok", "known": "known miss", "failed": "FAILED"}
+
+TextTable = list[list[str]]
+"""A header and rows."""
+
+
+def validation_document(validation: Validation) -> dict[str, object]:
+    boards = [
+        {"board": board, "kind": kind, "has_wait_states": waits, **asdict(statistics)}
+        for (board, kind, waits), statistics in validation.by_board().items()
+    ]
+    return {
+        "schema": 1,
+        "boards": boards,
+        "sources": validation.sources,
+        "cases": [_fields(case) for case in validation.cases],
+        "sequence_tallies": validation.tallies,
+    }
+
+
+def validation_rows(validation: Validation) -> list[Row]:
+    cases = [_fields(case) for case in validation.cases]
+    return [list(cases[0]), *(list(case.values()) for case in cases)]
+
+
+def _fields(case: Case) -> dict[str, str | float | None]:
+    errors = {"error_cycles": case.error_cycles, "error_percent": round(case.error_percent, 4)}
+    return {**asdict(case), "tolerance_cycles": round(case.tolerance_cycles, 2), **errors, "status": case.status}
+
+
+def board_table(validation: Validation) -> TextTable:
+    rows = [["Board", "Cases of", "Wait states", "Cases", "Exact", "Mean error", "Worst", "Known misses"]]
+    for (board, kind, waits), statistics in validation.by_board().items():
+        rows.append([board, f"{kind}s", "yes" if waits else "no", *statistics_cells(statistics)])
+    return rows
+
+
+def statistics_cells(statistics: Statistics) -> list[str]:
+    errors = [f"{percent:.2f}%" for percent in (statistics.mean_percent, statistics.worst_percent)]
+    return [f"{statistics.cases:,}", _share(statistics.exact, statistics.cases), *errors, f"{statistics.known:,}"]
+
+
+def tally_table(tallies: Sequence[SequenceTally]) -> TextTable:
+    groups = defaultdict(list)
+    for tally in tallies:
+        groups[tally.code, tally.half].append(tally)
+    rows = [["Code in", "Half", "Cases", "Exact", "Within 2 cycles", "Worst, in cycles"]]
+    for key, members in sorted(groups.items()):
+        cases = sum(tally.cases for tally in members)
+        exact, near = sum(tally.exact for tally in members), sum(tally.within_2_cycles for tally in members)
+        worst = max(tally.worst_cycles for tally in members)
+        rows.append([*key, f"{cases:,}", _share(exact, cases), _share(near, cases), f"{worst:,}"])
+    return rows
+
+
+def print_validation(console: "Console", validation: Validation, every_case: bool = False) -> None:
+    cases = validation.by_source()
+    for source in validation.sources:
+        _print_source(console, source, cases[source.name], every_case)
+    if tallies := validation.tallies:
+        console.print(f"All sequences in CMEmu's dumps, on {tallies[0].board}", style="bold")
+        console.print(_origin(tallies))
+        _print_table(console, tally_table(tallies), text_columns=(0, 1))
+    console.print("By board", style="bold")
+    _print_table(console, board_table(validation), text_columns=(0, 1, 2))
+    overall = statistics_of(validation.cases)
+    passed = overall.cases - overall.known - overall.failed
+    console.print(f"Within tolerance: {passed:,}. Known misses: {overall.known:,}. Failed: {overall.failed:,}.")
+
+
+def _print_source(console: "Console", source: Source, cases: Sequence[Case], every_case: bool) -> None:
+    settings = [f"{case.board} at {format_clock(case.clock_hz)}" for case in cases]
+    is_uniform = len(set(settings)) == 1
+    console.print(harmless(f"{source.title}, on {settings[0]}" if is_uniform else source.title), style="bold")
+    console.print(harmless(f"Measured: {source.reference}."))
+    console.print(_origin(cases) + (" The model was tuned on these." if source.informed_model else ""))
+
+    shown = list(zip(cases, settings, strict=True))
+    if len(cases) > _LONG_SOURCE and not every_case:
+        worst = sorted(cases, key=lambda case: -abs(case.error_percent))[:_WORST_SHOWN]
+        shown = [(case, setting) for case, setting in shown if case.status == "failed" or case in worst]
+        console.print(f"Of {len(cases):,} cases, the worst and any that failed; --all lists them all.")
+    notes = list(dict.fromkeys(case.note for case, _ in shown if case.status == "known"))
+    rows = [["Case", "Board", "Measured", "Predicted", "Error", "%", "Verdict"]]
+    for case, setting in shown:
+        verdict = _VERDICTS[case.status] + (f" ({notes.index(case.note) + 1})" if case.status == "known" else "")
+        errors = [f"{case.error_cycles:+,}", f"{case.error_percent:+.2f}"] if case.error_cycles else ["0", "0"]
+        rows.append([case.name, setting, f"{case.measured:,}", f"{case.predicted:,}", *errors, verdict])
+    if is_uniform:
+        rows = [[name, *rest] for name, _, *rest in rows]
+    text_columns = (0, 5) if is_uniform else (0, 1, 6)
+    _print_table(console, rows, text_columns, [f"({number}) {note}" for number, note in enumerate(notes, start=1)])
+
+
+def _origin(cases: Sequence[Case] | Sequence[SequenceTally]) -> str:
+    models = ", ".join(sorted({case.model for case in cases if case.model}))
+    if not models:
+        return "Predicted: just now."
+    stale = " STALE: the model has changed since." if any(case.stale for case in cases) else ""
+    return f"Predicted: stored figures, from others' binaries under model {models}.{stale}"
+
+
+def _print_table(console: "Console", rows: TextTable, text_columns: Sequence[int], notes: Sequence[str] = ()) -> None:
+    from simulator.render.terminal import new_table
+
+    table = new_table(*rows[0], text_columns=text_columns)
+    for row in rows[1:]:
+        table.add_row(*map(harmless, row))
+    console.print(table)
+    for note in notes:
+        console.print(note)
+    console.print()
+
+
+def _share(part: int, whole: int) -> str:
+    """Rounded down, so that only all of them is 100%."""
+    return f"{1000 * part // whole / 10:.1f}%"
