@@ -28,10 +28,12 @@ $(VENV)/bin/pip:
 
 $(VENV)/installed: $(PACKAGING) | $(VENV)/bin/pip
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable .
+	@"$(BIN)/python" -m compileall -q simulator firmware data
 	@touch $@
 
 $(VENV)/installed-dev: $(PACKAGING) | $(VENV)/bin/pip
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@"$(BIN)/python" -m compileall -q simulator firmware data
 	@touch $@ $(VENV)/installed
 
 clean:

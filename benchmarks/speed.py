@@ -3,6 +3,7 @@
 python benchmarks/speed.py [--rounds N] [CASE...]
 """
 
+import compileall
 import json
 import os
 import shutil
@@ -145,6 +146,8 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
 def main(cases: tuple[str, ...], rounds: int) -> None:
     if not shutil.which("qemu-system-arm"):
         raise click.ClickException("qemu-system-arm is not on PATH")
+    for package in ("simulator", "firmware", "data"):  # as an installation does
+        compileall.compile_dir(HERE.parent / package, quiet=1)
     click.echo("| Case | Measured | Target |\n|---|---|---|")
     all_met = True
     with tempfile.TemporaryDirectory() as folder:

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from simulator.analysis.accuracy import MeasuredError
+
 
 class FunctionProfile(Struct, frozen=True, kw_only=True):
     """All but `calls` and `cycles_inclusive` count the function's own instructions."""
@@ -41,6 +43,8 @@ class Result(Struct, frozen=True, kw_only=True):
     exit_code: int | None = None
     """What the firmware gave to a semihosting exit."""
     warnings: list[str] = []
+    measured_error: MeasuredError | None = None
+    """Of this board's predictions against real chips; None if there is no such evidence."""
     functions: list[FunctionProfile]
     """Costliest first, by own cycles."""
 

@@ -22,11 +22,13 @@ Charge = tuple[int, str, int]
 
 
 class Cache(NamedTuple):
-    """A tag store with least-recently-used replacement, kept by the engine because it is too large for a state."""
+    """A tag store, kept by the engine because it is too large for a state."""
 
     sets: int
     ways: int
     line_bytes: int
+    random: bool = False
+    """Replace by a fixed pseudo-random sequence, not the line least recently used."""
 
 
 class Events(NamedTuple):

@@ -14,7 +14,7 @@ from simulator.engine._core import Core
 def test_cache_replaces_the_least_recently_used_line(sets, ways):
     numbers = random.Random(ways)
     core = Core()
-    core.add_cache(0, sets, ways, 16)
+    core.add_cache(0, sets, ways, 16, False)
     expected = [[] for _ in range(sets)]
     for _ in range(20_000):
         far = numbers.choice([0] * 30 + [1, 2]) << 18  # lines this far apart share a hint
@@ -27,6 +27,16 @@ def test_cache_replaces_the_least_recently_used_line(sets, ways):
         assert core.lookup(0, address, fill) == hit
     core.empty_cache(0)
     assert not any(core.lookup(0, 16 * line, False) for lines in expected for line in lines)
+
+
+def test_random_replacement_keeps_most_of_a_loop_that_is_just_too_long():
+    def hits(random):
+        core = Core()
+        core.add_cache(0, 8, 4, 16, random)
+        return sum(core.lookup(0, 16 * line, True) for _ in range(100) for line in range(40))
+
+    assert hits(False) == 0
+    assert 2000 < hits(True) <= 3200  # at most 32 of the 40 lines are there at once
 
 
 def test_python_and_c_agree_on_their_numbers():

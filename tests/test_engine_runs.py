@@ -163,6 +163,21 @@ def test_idle_loops_end_a_run_and_fail_a_call(chip, loop):
         device.call("_start")
 
 
+@pytest.mark.parametrize(("exits_at", "ending"), [(0, "idle"), (3, "exit")])
+def test_an_empty_loop_with_a_timer_ends_the_counts_unless_a_handler_does_something(exits_at, ending):
+    tick = "ldr r0, =0xE000E010; ldr r1, =1000000; str r1, [r0, #4]; movs r1, #7; str r1, [r0]"
+    leave = "movs r0, #0x18; ldr r1, =0x20026; bkpt 0xab"
+    device = Chip(
+        function("main", f"movs r4, #0; {tick}; b .")
+        + function("SysTick_Handler", f"adds r4, #1; cmp r4, #{exits_at}; it ne; bxne lr; {leave}"),
+        reference=False,
+    )
+    run = device.engine.boot(Controls())
+    assert run.ending == ending
+    assert sum(run.charges.values()) // 1_000_000 == exits_at
+    assert bool(run.warnings) == (ending == "idle")
+
+
 def test_a_loop_whose_count_is_only_in_memory_is_not_idle():
     count = "ldr r0, [sp, #-4]; subs r0, #1; str r0, [sp, #-4]; cbz r0, 2f; movs r0, #0; b 1b; 2: bx lr"
     device = Chip(function("f", f"str r0, [sp, #-4]; movs r0, #0; 1: {count}"), reference=False)

@@ -26,6 +26,7 @@ class CallTree:
         self._core = core
         self._nodes: list[_Node] = []
         self._children: dict[tuple[int, int], int] = {}
+        self._counts: list[tuple[int, int]] = []
         self._suspended: dict[int, CallState] = {}
         self.overflowed = False
         self._add(_Node(_ROOT, _NO_FUNCTION, False))
@@ -72,9 +73,16 @@ class CallTree:
         self._core.swap_calls(state)
         return array("I", state[4])[-2::-2].tolist()
 
-    def take(self) -> list[Context]:
-        """The contexts that were used since the last time, with their ancestors."""
-        counts = [self._core.take_context(number) for number in range(len(self._nodes))]
+    def forget_counts(self) -> None:
+        self.contexts()
+        self._counts.clear()
+
+    def contexts(self) -> list[Context]:
+        """Those used since the counts were forgotten, with their ancestors."""
+        counts = self._counts
+        counts += [(0, 0)] * (len(self._nodes) - len(counts))
+        for number, (calls, cycles) in enumerate(map(self._core.take_context, range(len(counts)))):
+            counts[number] = counts[number][0] + calls, counts[number][1] + cycles
         used = {number for number, count in enumerate(counts) if any(count)}
         for number in range(len(self._nodes) - 1, _ROOT, -1):
             if number in used:

@@ -1,5 +1,7 @@
 """What the engine must know of ARMv7E-M beyond its instructions."""
 
+from functools import cache
+
 from unicorn import arm_const as arm
 from unicorn import unicorn_const
 
@@ -21,6 +23,14 @@ _HOST_KINDS = {UNDEFINED, "svc", "breakpoint", "wait"}
 _HOST_HINTS = {"sev", "yield"}
 _INERT_KINDS = {"nop", "hint", "wait", "barrier", "isb"}
 _LONGEST_IDLE_LOOP_BYTES = 32
+
+
+@cache
+def _named(name: str) -> int:
+    number = getattr(arm, f"UC_ARM_REG_{name.upper()}", None)
+    if number is None or name[0] in "qQ":
+        raise InputError(f"the Cortex-M4 has no register {name}")
+    return int(number)
 
 
 class CortexM:
@@ -57,17 +67,11 @@ class CortexM:
         value = self._core.register(source)
         return value if bit is None else value >> bit & 1
 
-    def _named(self, name: str) -> int:
-        number = getattr(arm, f"UC_ARM_REG_{name.upper()}", None)
-        if number is None or name[0] in "qQ":
-            raise InputError(f"the Cortex-M4 has no register {name}")
-        return int(number)
-
     def __getitem__(self, name: str) -> int:
-        return self._core.register(self._named(name))
+        return self._core.register(_named(name))
 
     def __setitem__(self, name: str, value: int) -> None:
-        self._core.set_register(self._named(name), value)
+        self._core.set_register(_named(name), value)
 
     @property
     def pc(self) -> int:

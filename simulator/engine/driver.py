@@ -243,6 +243,12 @@ class Driver:
             index += 1
         if index:
             self.last = block.instructions[index - 1]
+        if core.now + memo.worst_cycles(block, index, self.timekeeper.save()) < core.deadline:
+            mode = self.last.next_mode if self.last and index else self.mode
+            memo.seek(block if index < len(block.instructions) else None, index, mode)
+            self._memoising = True
+            return True
+        if self.last and index:
             stop = self.last.address + self.last.size
             while self.pc != stop:  # Unicorn may cut the block elsewhere this time
                 if self.emulator.run_straight(self.pc, stop):

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from simulator.boards.devices import Devices
 from simulator.engine.memory import Memory
 
-PATIENCE_SECONDS = 5
+PATIENCE_SECONDS = 2
 _PATIENCE_READS = 200_000
 """While a timer runs, a handler may yet end the loop. We wait for this much simulated time, or this many polls."""
 _MOST_SAMPLES = 256

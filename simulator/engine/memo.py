@@ -16,7 +16,7 @@ from simulator.engine.timekeeper import Ledger, State, Stretch, Timekeeper
 from simulator.isa.instruction import Flow, Instruction
 
 _STRETCH_INSTRUCTIONS = 64
-_STRETCH_QUESTIONS = 12
+_STRETCH_QUESTIONS = 20
 """A block is timed in stretches. States meet again between them, so the paths through a block add up, not multiply."""
 _SHORT_STRETCH = 12
 MOST_NODES = 150_000
@@ -71,6 +71,7 @@ class Memo:
         self._root_numbers: dict[tuple[int, int, State, Answers], int] = {}
         self._roots: dict[int, Position] = {}
         self._leaves: dict[int, tuple[Stretch, Position]] = {}
+        self._worst: dict[Hashable, dict[Instruction, int]] = {}
         self._origin = Position(None, 0, 0, (None, None))
         self.settings: Hashable = None
         """Equal whenever the model's settings are."""
@@ -88,7 +89,7 @@ class Memo:
     def clear(self, ledger: Ledger) -> None:
         self.fold(ledger)
         self._core.clear_table()
-        for table in (self._blocks, self._root_numbers, self._roots, self._leaves):
+        for table in (self._blocks, self._root_numbers, self._roots, self._leaves, self._worst):
             table.clear()
 
     def seek(self, block: Block | None, index: int, mode: int) -> None:
@@ -133,13 +134,17 @@ class Memo:
             facts.note_stack_pointer(self._cpu.sets_stack_outright(instruction))
 
     def worst_cycles(self, block: Block, index: int, state: State) -> int:
-        """A bound on the time from `state` to the end of the block."""
+        """A bound on the time from `state` to the block's last instruction. After that the core looks anyway."""
+        if index >= len(block.instructions) - 1:
+            return 0
         self._timekeeper.restore(state)
         pipeline = self._timekeeper.pipeline
         if self.settings not in block.worst_until:
-            block.worst_until[self.settings] = [0, *accumulate(map(pipeline.worst_cycles, block.instructions))]
+            known = self._worst.setdefault(self.settings, {})
+            known.update((each, pipeline.worst_cycles(each)) for each in block.instructions if each not in known)
+            block.worst_until[self.settings] = [0, *accumulate(map(known.__getitem__, block.instructions))]
         until = block.worst_until[self.settings]
-        return pipeline.worst_cycles_in_flight() + until[-1] - until[index]
+        return pipeline.worst_cycles_in_flight() + until[-2] - until[index]
 
     def _root(self, position: Position) -> int:
         block, index, _, state, placements = position

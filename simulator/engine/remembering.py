@@ -19,10 +19,11 @@ _Asked = tuple[str, tuple[Any, ...]]
 class _State:
     """One for each distinct state of the model, so that it is hashed and compared by identity."""
 
-    __slots__ = ("raw",)
+    __slots__ = ("in_flight", "raw")
 
     def __init__(self, raw: Hashable) -> None:
         self.raw = raw
+        self.in_flight: int | None = None
 
 
 class _Outcome(NamedTuple):
@@ -71,19 +72,22 @@ class RememberingPipeline:
         self._states: dict[Hashable, _State] = {}
         self._steps: dict[tuple[Any, ...], _Asked | _Outcome] = {}
         """What comes next, by state, instruction and the answers so far."""
+        self._seen: set[Instruction] = set()
         self._state: _State | None = None
         """None while only the model knows it."""
         self._in_model: _State | None = None
+        self._has_charged = False
         self._charges: list[Charge] = []
         self._events: list[Events] = []
 
     @property
     def size(self) -> int:
-        return len(self._steps)
+        return len(self._steps) + len(self._states)
 
     def forget(self) -> None:
         self._states.clear()
         self._steps.clear()
+        self._seen.clear()
 
     def save(self) -> _State:
         if self._state is None:
@@ -96,11 +100,17 @@ class RememberingPipeline:
 
     def take(self) -> tuple[list[Charge], Events]:
         self._collect()
-        taken = self._charges, Events(*map(sum, zip(*self._events, strict=True)))
+        events = self._events
+        taken = self._charges, events[0] if len(events) == 1 else Events(*map(sum, zip(*events, strict=True)))
         self._charges, self._events = [], []
         return taken
 
     def step(self, instruction: Instruction, facts: Facts) -> None:
+        if instruction not in self._seen:  # most are stepped only once, and remembering costs half as much again
+            self._seen.add(instruction)
+            self._changing().step(instruction, facts)
+            return
+        self._collect()
         path: list[Any] = [self.save(), instruction]
         found = self._steps.get((path[0], instruction))
         while found is not None and not isinstance(found, _Outcome):
@@ -114,9 +124,11 @@ class RememberingPipeline:
         self._state = found.state
 
     def _collect(self) -> None:
-        charges, events = self._model.take()
-        self._charges += charges
-        self._events.append(events)
+        if self._has_charged:
+            self._has_charged = False
+            charges, events = self._model.take()
+            self._charges += charges
+            self._events.append(events)
 
     def _current(self) -> Pipeline:
         if self._state is not None and self._state is not self._in_model:
@@ -127,9 +139,10 @@ class RememberingPipeline:
     def _changing(self) -> Pipeline:
         model = self._current()
         self._state = self._in_model = None
+        self._has_charged = True
         return model
 
-    # The rest is rare, and goes to the model. The engine takes its charges before the next step.
+    # The rest is rare, and goes to the model.
 
     def watches(self, instruction: Instruction) -> Sequence[Expression]:
         return self._model.watches(instruction)
@@ -138,7 +151,10 @@ class RememberingPipeline:
         return self._current().worst_cycles(instruction)
 
     def worst_cycles_in_flight(self) -> int:
-        return self._current().worst_cycles_in_flight()
+        state = self.save()
+        if state.in_flight is None:
+            state.in_flight = self._current().worst_cycles_in_flight()
+        return state.in_flight
 
     def device_time(self, unit: int) -> tuple[int, Events]:
         return self._current().device_time(unit)

@@ -1,6 +1,9 @@
 """One run, from its first instruction to its end: limits, the counted window, interrupts, sleep and faults."""
 
 from itertools import groupby
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from simulator.engine import semihosting
 from simulator.engine.calls import MOST_CONTEXTS, CallTree
@@ -27,6 +30,14 @@ class _Ended(Exception):
         self.ending = ending
 
 
+class _BeforeIdle(NamedTuple):
+    """The result as it stood on reaching an empty loop, which stands if the handlers that follow do nothing visible."""
+
+    run: Run
+    cycle: int
+    loop: range
+
+
 class Session:
     def __init__(
         self,
@@ -51,6 +62,10 @@ class Session:
         """An exception is pending but for the masks."""
         self._has_event = False
         self._must_return = False
+        self._is_patient = (controls.max_cycles, controls.until_output, controls.count_to) != (None, None, None)
+        """The user has said where the run ends, so idling does not end it while a timer runs."""
+        self._before_idle: _BeforeIdle | None = None
+        self._may_end_at_idle = not self._is_patient
 
     def run(self, address: int, return_address: int, *, must_return: bool) -> Run:
         driver, host, controls = self._driver, self._host, self._controls
@@ -79,11 +94,17 @@ class Session:
             self._finish(ending)
         except FirmwareError as error:
             raise self._with_place(error) from None
+        if ending == "idle" and self._before_idle:
+            return replace(self._before_idle.run, warnings=list(host.warnings))
+        return self._so_far(ending, exit_code)
+
+    def _so_far(self, ending: Ending, exit_code: int | None = None) -> Run:
+        driver, host = self._driver, self._host
         driver.memo.fold(driver.ledger)
         return Run(
-            charges=driver.ledger.charges,
+            charges=dict(driver.ledger.charges),
             tallies=driver.ledger.tallies(),
-            contexts=self._calls.take(),
+            contexts=self._calls.contexts(),
             stack_bytes=driver.stacks.deepest_bytes,
             output=bytes(host.output),
             ending=ending,
@@ -97,7 +118,7 @@ class Session:
 
     def _forget_counts(self) -> None:
         self._core.take_counts()
-        self._calls.take()
+        self._calls.forget_counts()
         self._driver.ledger = Ledger()
 
     def _run_until_end(self, return_address: int) -> None:
@@ -139,7 +160,7 @@ class Session:
         if instruction.flow is not Flow.NEXT:
             self._stepping = range(0)
         if flags & IDLES:
-            self._end_idle()
+            self._reach_empty_loop(instruction)
         if executed and driver.cpu.is_done_by_host(instruction):
             self._do_for_core(instruction)
 
@@ -190,7 +211,7 @@ class Session:
         core.deadline = min(self._limit, NEVER if event is None else event)
         core.stop_flags = (
             STEP
-            | (IDLES if event is None or self._held_back else 0)
+            | (IDLES if self._nothing_can_interrupt or (self._may_end_at_idle and not self._before_idle) else 0)
             | (UNMASKS if self._held_back else 0)
             | (0 if self._exceptions.unsaved_fp_frame is None else USES_FP)
             # Unicorn opens an FP context only at the first FP instruction of a block, even if IT skips that one.
@@ -198,12 +219,27 @@ class Session:
         )
         return False
 
+    @property
+    def _nothing_can_interrupt(self) -> bool:
+        return self._held_back or self._interrupts.next_event() is None
+
     def _past_limit(self, address: int | None) -> FirmwareError:
         return FirmwareError(f"the run is past --max-cycles {self._controls.max_cycles:,}", address)
 
     def _return_from_exception(self) -> None:
         self._exceptions.leave()
         self._has_event, self._core.deadline = True, 0
+        if (before := self._before_idle) and not self._interrupts.active:
+            if self._driver.pc not in before.loop:  # a scheduler is at work, so the loop is only its idle thread
+                self._before_idle, self._may_end_at_idle = None, False
+            elif len(self._host.output) > len(before.run.output):
+                self._before_idle = None
+            elif self._core.now - before.cycle > PATIENCE_SECONDS * self._driver.memory.board.clock_hz:
+                self._host.warn(
+                    f"the counts stop where the firmware reached an empty loop; its interrupts printed nothing in "
+                    f"{PATIENCE_SECONDS} more simulated seconds. To count them, choose an end with --to or --until-output"
+                )
+                raise _Ended("idle")
         if self._interrupts.sleep_on_exit and not self._interrupts.active:
             self._sleep()
 
@@ -232,7 +268,7 @@ class Session:
             controls.progress(core.now - self._first_cycle)
         driver.make_room()
         has_timer = self._interrupts.next_event() is not None
-        patient = (controls.max_cycles, controls.until_output, controls.count_to) != (None, None, None)
+        patient = self._is_patient or self._before_idle is not None
         registers = driver.pc, driver.cpu.snapshot()
         in_handler = bool(self._interrupts.active)
         if idle.is_stuck(core.now, registers, has_timer=has_timer, in_handler=in_handler, patient=patient):
@@ -249,7 +285,18 @@ class Session:
 
     # Endings
 
+    def _reach_empty_loop(self, branch: Instruction) -> None:
+        if self._nothing_can_interrupt:
+            self._end_idle()
+        if self._must_return or self._interrupts.active:
+            self._may_end_at_idle = False
+        else:
+            loop = range(self._driver.pc, branch.address + branch.size)
+            self._before_idle = _BeforeIdle(self._so_far("idle"), self._core.now, loop)
+        self._core.deadline = 0
+
     def _end_idle(self) -> None:
+        self._before_idle = None
         if self._must_return:
             raise FirmwareError("the function idles for good and never returns")
         if self._interrupts.active:

@@ -38,7 +38,8 @@ class Stretch(NamedTuple):
 
 
 def pack_events(events: Events) -> int:
-    return sum((count & 0xFF) << 16 * lane for lane, count in enumerate(events))
+    first, second, third, fourth = events
+    return first & 0xFF | (second & 0xFF) << 16 | (third & 0xFF) << 32 | (fourth & 0xFF) << 48
 
 
 def unpack_events(packed: int) -> Events:

@@ -1,4 +1,4 @@
-/* Least-recently-used tag stores. A set is a ring by age. So that a large set costs no more than a small one, a table
+/* Tag stores. A set is a ring by age. So that a large set costs no more than a small one, a table
  * hints at each line's way; the set is searched only while a line that has lost its hint could still be in it. */
 #pragma once
 #include "core.h"
@@ -14,12 +14,20 @@ static inline __attribute__((always_inline)) bool cache_lookup(Cache *cache, wor
     uint32_t set = cache->sets > 1 ? line % cache->sets : 0, way = *hint;
     word hinted = lines[way].line;
     bool hit = hinted == line;
-    if (!hit && (cache->scans_due || cache->sets > 1))
+    if (!hit && (cache->scans_due || cache->sets > 1 || cache->random))
         for (uint32_t i = set * cache->ways; !hit && i < (set + 1) * cache->ways; i++)
             hit = lines[way = i].line == line;
     if (!hit && !fill)
         return false;
 
+    if (cache->random) {
+        if (!hit) {
+            *cache->seed = *cache->seed * 1664525 + 1013904223; /* Numerical Recipes' generator; its high bits are good */
+            lines[way = set * cache->ways + (*cache->seed >> 16) % cache->ways].line = line;
+        }
+        *hint = way;
+        return hit;
+    }
     uint32_t newest = cache->newest[set], oldest = lines[newest].newer;
     if (!hit) {
         lines[way = oldest].line = line;

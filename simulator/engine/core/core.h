@@ -50,9 +50,10 @@ typedef struct Node {
     uint8_t kind;
     bool is_root, ends_block;
     uint8_t device_bytes;
-    union { word answer; /* that led here from the parent */ uint32_t worst_cycles; /* of a root: to the end of its block */ };
+    union { word answer; /* that led here from the parent */ uint32_t worst_cycles; /* of a root: to its block's last instruction */ };
     union {
-        struct { Question question; word answers[2]; struct Node *children[2]; };
+        /* The `run` nodes after this one in the array each look up the next line, after the same answer. */
+        struct { Question question; word answers[2]; struct Node *children[2]; uint32_t run; };
         struct { Effect effect; uint64_t count; struct Node *next; };
     };
     union { struct Node *parent; Block *block; /* of a root */ };
@@ -62,7 +63,7 @@ _Static_assert(sizeof(void *) != 8 || sizeof(Node) == 64, "a node fills one line
 typedef struct { struct Entry { uint64_t key, value; } *entries; size_t mask, count; } Map;
 
 typedef struct { word line; uint16_t newer, older; } Way;
-typedef struct { uint32_t sets, ways, line_bits, scans_due; Way *lines; uint16_t *newest, *hints; size_t size; } Cache;
+typedef struct { uint32_t sets, ways, line_bits, scans_due; bool random; Way *lines; uint32_t *seed; uint16_t *newest, *hints; size_t size; } Cache;
 
 typedef struct { word start; uint8_t *host; bool readable, plain, writable, executable; } Region;
 enum { PAGE_HAS_CODE = 1 };
@@ -112,7 +113,7 @@ bool map_put(Map *map, uint64_t key, uint64_t value);
 void map_clear(Map *map);
 
 /* cache.c, and the lookup in cache.h */
-bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_bytes);
+bool cache_create(Cache *cache, uint32_t sets, uint32_t ways, uint32_t line_bytes, bool random);
 void cache_empty(Cache *cache);
 void cache_copy(Cache *cache, bool save); /* to its spare copy, or back */
 
@@ -126,6 +127,7 @@ bool commit(Core *core, const Effect *effect);
 word answer(Core *core, int kind, const Question *question);
 Node *new_node(Core *core);
 Node *child(Core *core, Node *node, word answer);
+void extend_run(Core *core, Node *node);
 Node *find_leaf(Core *core);
 bool reach(Core *core, Node *leaf);
 bool advance(Core *core);

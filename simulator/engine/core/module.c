@@ -87,8 +87,9 @@ METHOD(run)
 METHOD(add_cache)
 {
     unsigned number, sets, ways, line_bytes;
-    PARSE("IIII", &number, &sets, &ways, &line_bytes);
-    return none_if(cache_create(&core->caches[number % MAX_CACHES], sets, ways, line_bytes));
+    int random;
+    PARSE("IIIIp", &number, &sets, &ways, &line_bytes, &random);
+    return none_if(cache_create(&core->caches[number % MAX_CACHES], sets, ways, line_bytes, random));
 }
 
 METHOD(empty_cache)
@@ -163,6 +164,8 @@ METHOD(ask)
     if (tip) {
         node->kind = kind;
         node->question = question;
+        if (kind == ASK_CACHE)
+            extend_run(core, node);
         if (!(node = child(core, node, given)))
             return NULL;
     }

@@ -154,6 +154,33 @@ static Node *learn(Core *core, Node *tip)
     return leaf < 0 ? NULL : &core->nodes[leaf];
 }
 
+/* Straight code looks up line after line, mostly with one outcome. Such nodes are passed without reading them. */
+void extend_run(Core *core, Node *node)
+{
+    const Question *question = &node->question;
+    word address = question->low;
+    for (Node *last = node, *before; !last->is_root && (before = last->parent) == last - 1; last = before) {
+        address -= 1 << core->caches[question->cache].line_bits;
+        Question expected = {0, address, question->high, question->cache};
+        if (question->slot || before->kind != ASK_CACHE || memcmp(&before->question, &expected, sizeof expected)
+            || before->children[0] != last || last->answer != node->answer)
+            return;
+        before->run = node - before;
+    }
+}
+
+static Node *follow_run(Core *core, Node *node, word *given)
+{
+    Cache *shared = &core->caches[node->question.cache], cache = *shared; /* a copy stays in registers */
+    word address = node->question.low, expected = node->answers[0], hit;
+    bool fill = node->question.high;
+    for (Node *last = node + node->run; (hit = cache_lookup(&cache, address, fill)) == expected && node < last; node++)
+        address += 1 << cache.line_bits;
+    shared->scans_due = cache.scans_due;
+    *given = hit;
+    return node;
+}
+
 /* Answer the questions of the open block's next stretch. */
 HOT Node *find_leaf(Core *core)
 {
@@ -161,7 +188,11 @@ HOT Node *find_leaf(Core *core)
     while (node->kind != LEAF) {
         if (RARELY(node->kind == UNKNOWN))
             return learn(core, node);
-        word given = answer(core, node->kind, &node->question);
+        word given;
+        if (node->kind == ASK_CACHE && node->run)
+            node = follow_run(core, node, &given);
+        else
+            given = answer(core, node->kind, &node->question);
         if (RARELY(node->kind == ASK_STACK && core->failed))
             return NULL;
         if (given == node->answers[0])
