@@ -62,6 +62,7 @@ def observe(program, board, seed, case, reference):
         "interrupts": engine.read(program.symbols.address_of("interrupts"), 4),
         "charges": run.charges,
         "tallies": {instruction.address: tally for instruction, tally in run.tallies.items()},
+        "accesses": {(instruction.address, region): n for (instruction, region), n in run.accesses.items()},
         "contexts": run.contexts,
         "stack_bytes": run.stack_bytes,
     }

@@ -4,7 +4,7 @@ import pytest
 
 from simulator.boards.loader import load_board
 from simulator.engine import open_engine
-from simulator.engine.protocol import Controls
+from simulator.engine.protocol import Controls, Tracing
 from simulator.errors import FirmwareError
 from simulator.program.loader import build_texts
 
@@ -144,6 +144,20 @@ def test_load_use_pairs_cross_blocks(chip):
         "f", "b 1f; .balign 1024; .space 1022; 1: ldr r0, [sp]; adds r1, r0; ldr r0, [sp]; adds r1, r2; bx lr"
     )
     assert [tally.load_use_pairs for tally in chip(text).call().tallies.values()] == [0, 1, 0, 0, 0, 0]
+
+
+def test_tracing_records_the_chosen_steps_and_changes_no_count(chip):
+    device = chip(function("f", "nop; again: str r0, [sp, #-4]; count: subs r0, #1; bne again; bx lr"))
+    plain = device.call(r0=9)
+    stretch = Tracing(limit=4, start=device.address("count"), arrivals_skipped=2)
+    run = device.call(controls=Controls(tracing=stretch), r0=9)
+    assert [step.instruction.mnemonic for step in run.steps] == ["sub", "b", "str", "sub"]
+    assert [step.access_address for step in run.steps] == [None, None, STACK.stop - 4, None]
+    assert run.charges == plain.charges
+    stores = device.call(controls=Controls(tracing=Tracing(limit=5, only=frozenset({device.address("again")}))), r0=9)
+    assert stores.steps[3] == run.steps[2]
+    assert len(stores.steps) == 5
+    assert list(plain.accesses.items()) == [((stores.steps[0].instruction, "sram1"), 9)]
 
 
 def test_window_counts_only_what_lies_between(chip):

@@ -16,7 +16,7 @@ from simulator.engine.timekeeper import Ledger, Stretch, Timekeeper
 from simulator.errors import FirmwareError
 from simulator.isa.instruction import Flow, Instruction
 from simulator.program.image import Program
-from simulator.timing import Events, Pipeline
+from simulator.timing import Charge, Events, Pipeline
 
 _NOWHERE = range(0)
 
@@ -48,6 +48,8 @@ class Driver:
         self.pc = self.mode = 0
         self.last: Instruction | None = None
         """The instruction timed last."""
+        self.last_charges: tuple[Charge, ...] = ()
+        """Those of the last `step`."""
         self.opens_window = False
         """What is charged to earlier instructions while the next one is stepped takes time but is not counted."""
         self._halts: set[int] = set()
@@ -154,7 +156,7 @@ class Driver:
             cycles = sum(charge[2] for charge in own)
             self.core.now += stretch.effect.cycles - cycles
             stretch = stretch._replace(charges=own, effect=stretch.effect._replace(cycles=cycles, inherited=0))
-        self.last, self._device_times = instruction, stretch.device_times
+        self.last, self.last_charges, self._device_times = instruction, stretch.charges, stretch.device_times
         self.commit(stretch)
 
     def _arrive_for_fault(self, address: int) -> None:

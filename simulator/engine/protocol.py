@@ -7,8 +7,30 @@ from msgspec import Struct
 
 from simulator.boards.schema import Board
 from simulator.isa.instruction import Instruction
+from simulator.timing import Charge
 
 Ending = Literal["return", "exit", "breakpoint", "idle", "output", "window"]
+
+
+class Tracing(Struct, frozen=True, kw_only=True):
+    """Which instructions to record one by one. Each costs as much as on the reference path."""
+
+    limit: int
+    start: int | None = None
+    """Begin at an arrival at this address, rather than at once."""
+    arrivals_skipped: int = 0
+    only: frozenset[int] = frozenset()
+    """If not empty, record the instructions at these addresses and run the rest at full speed."""
+
+
+class Step(NamedTuple):
+    instruction: Instruction
+    executed: bool
+    cycle: int
+    """Since the start of the run, before its charges."""
+    charges: tuple[Charge, ...]
+    """In the order of time. The first ones may finish an earlier instruction."""
+    access_address: int | None
 
 
 class Controls(Struct, frozen=True, kw_only=True):
@@ -22,6 +44,7 @@ class Controls(Struct, frozen=True, kw_only=True):
     """End at the first arrival at this address once counting has begun."""
     progress: Callable[[int], None] | None = None
     """Called now and then with the cycles so far."""
+    tracing: Tracing | None = None
 
 
 class Tally(NamedTuple):
@@ -47,6 +70,9 @@ class Run(Struct, frozen=True, kw_only=True):
     charges: dict[tuple[int, str], int]
     """Cycles by instruction address and cause."""
     tallies: dict[Instruction, Tally]
+    accesses: dict[tuple[Instruction, str], int]
+    """How often each instruction touched each region, by its name."""
+    steps: list[Step]
     contexts: list[Context]
     stack_bytes: int
     output: bytes

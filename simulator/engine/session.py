@@ -12,7 +12,8 @@ from simulator.engine.driver import Driver
 from simulator.engine.exceptions import EXC_RETURN, Exceptions
 from simulator.engine.host import DeviceHost, OutputSeen
 from simulator.engine.idle import PATIENCE_SECONDS
-from simulator.engine.protocol import Controls, Ending, Run
+from simulator.engine.protocol import Controls, Ending, Run, Step
+from simulator.engine.recorder import Recorder
 from simulator.engine.timekeeper import Ledger, Stretch
 from simulator.errors import FirmwareError
 from simulator.isa.instruction import Flow, Instruction
@@ -57,6 +58,7 @@ class Session:
         self._first_cycle = self._core.now
         self._limit = NEVER if controls.max_cycles is None else min(NEVER, self._core.now + controls.max_cycles + 1)
         self._counting = controls.count_from is None
+        self._recorder = Recorder(controls.tracing)
         self._stepping = range(0)
         self._held_back = False
         """An exception is pending but for the masks."""
@@ -70,7 +72,7 @@ class Session:
     def run(self, address: int, return_address: int, *, must_return: bool) -> Run:
         driver, host, controls = self._driver, self._host, self._controls
         self._must_return = must_return
-        driver.halt_at(controls.count_from, controls.count_to)
+        self._set_halts()
         self._forget_counts()
         self._calls.restart()
         host.output, host.warnings = bytearray(), {}
@@ -104,6 +106,8 @@ class Session:
         return Run(
             charges=dict(driver.ledger.charges),
             tallies=driver.ledger.tallies(),
+            accesses=dict(driver.ledger.accesses),
+            steps=list(self._recorder.steps),
             contexts=self._calls.contexts(),
             stack_bytes=driver.stacks.deepest_bytes,
             output=bytes(host.output),
@@ -133,7 +137,7 @@ class Session:
                 self._poll()
             if (core.now >= core.deadline or self._held_back) and self._attend_to_time():
                 continue
-            if self._reference or driver.pc in self._stepping:
+            if self._reference or driver.pc in self._stepping or self._recorder.sees_everything:
                 self._step()
             else:
                 self._stepping = driver.run_blocks()
@@ -154,7 +158,13 @@ class Session:
         flags = self._core.stop_flags & driver.flags(driver.code.at(driver.pc, driver.mode))
         if flags & USES_FP:
             self._exceptions.preserve_fp()
+        is_recorded, cycle = self._recorder.wants(driver.pc), self._core.now - self._first_cycle
         instruction, executed = driver.step()
+        if is_recorded:
+            address = driver.facts.address() if executed and instruction.access else None
+            self._recorder.steps.append(Step(instruction, executed, cycle, driver.last_charges, address))
+        if controls.tracing:
+            self._set_halts()
         if flags & (USES_FP | MAY_SKIP_FP) or driver.cpu.switches_stack(instruction):
             self._core.deadline = 0  # the FP context may have changed
         if instruction.flow is not Flow.NEXT:
@@ -170,7 +180,11 @@ class Session:
         self._forget_counts()
         driver.opens_window = True
         driver.stacks.forget_depth(driver.cpu["sp"])
-        driver.halt_at(self._controls.count_to)
+        self._set_halts()
+
+    def _set_halts(self) -> None:
+        controls = self._controls
+        self._driver.halt_at(None if self._counting else controls.count_from, controls.count_to, *self._recorder.halts)
 
     def _do_for_core(self, instruction: Instruction) -> None:
         cpu = self._driver.cpu
@@ -237,7 +251,7 @@ class Session:
             elif self._core.now - before.cycle > PATIENCE_SECONDS * self._driver.memory.board.clock_hz:
                 self._host.warn(
                     f"the counts stop where the firmware reached an empty loop; its interrupts printed nothing in "
-                    f"{PATIENCE_SECONDS} more simulated seconds. To count them, choose an end with --to or --until-output"
+                    f"{PATIENCE_SECONDS} more simulated seconds. To count them, end the run with --to"
                 )
                 raise _Ended("idle")
         if self._interrupts.sleep_on_exit and not self._interrupts.active:
@@ -256,7 +270,7 @@ class Session:
             if cycles > 0:
                 address = driver.last.address if driver.last.kind == "wait" else driver.pc
                 effect = Effect(cycles, 0, 0, 0, address, 0, FLOW_NONE)
-                driver.commit(Stretch((), (), (), ((address, SLEEP, cycles),), effect, ()))
+                driver.commit(Stretch((), (), (), (), ((address, SLEEP, cycles),), effect, ()))
         if interrupts.pending(*masks) is None:
             self._end_idle()
         core.deadline = 0

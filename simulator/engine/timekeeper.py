@@ -31,6 +31,7 @@ class Stretch(NamedTuple):
     instructions: tuple[Instruction, ...]
     skipped: tuple[Instruction, ...]
     used_loads: tuple[Instruction, ...]
+    accesses: tuple[tuple[Instruction, str], ...]
     charges: tuple[Charge, ...]
     effect: Effect
     device_times: tuple[tuple[int, Events], ...]
@@ -58,6 +59,7 @@ class Timekeeper:
         """Those of the stretch being timed."""
         self._skipped: list[Instruction] = []
         self._used_loads: list[Instruction] = []
+        self._accesses: list[tuple[Instruction, str]] = []
         self._flow = FLOW_NEXT
 
     def save(self) -> State:
@@ -88,6 +90,7 @@ class Timekeeper:
         region = self.check_access(instruction, facts) if access else None
         self.pipeline.step(instruction, facts)
         if access and region:
+            self._accesses.append((instruction, region.name))
             self.previous_load = None if access.is_store else instruction
             if region.kind == "device":
                 self.device_times = tuple(map(self.pipeline.device_time, range(access.units)))
@@ -125,7 +128,8 @@ class Timekeeper:
         return self._stretch(address, FLOW_NEXT if arriving else FLOW_NONE)
 
     def _clear(self) -> None:
-        self.instructions, self._skipped, self._used_loads, self._flow, self.device_times = [], [], [], FLOW_NEXT, ()
+        self.instructions, self._skipped, self._used_loads, self._accesses = [], [], [], []
+        self._flow, self.device_times = FLOW_NEXT, ()
 
     def _stretch(self, address: int, flow: int) -> Stretch:
         charges, events = self.pipeline.take()
@@ -142,6 +146,7 @@ class Timekeeper:
             tuple(instructions),
             tuple(self._skipped),
             tuple(self._used_loads),
+            tuple(self._accesses),
             tuple(charges),
             effect,
             self.device_times,
@@ -155,6 +160,7 @@ class Ledger:
 
     def __init__(self) -> None:
         self.charges: dict[tuple[int, str], int] = {}
+        self.accesses: dict[tuple[Instruction, str], int] = {}
         self._reached: dict[Instruction, int] = {}
         self._skipped: dict[Instruction, int] = {}
         self._used: dict[Instruction, int] = {}
@@ -163,6 +169,8 @@ class Ledger:
         charges = self.charges
         for address, cause, cycles in stretch.charges:
             charges[address, cause] = charges.get((address, cause), 0) + cycles * times
+        for access in stretch.accesses:
+            self.accesses[access] = self.accesses.get(access, 0) + times
         for totals, instructions in (
             (self._reached, stretch.instructions),
             (self._skipped, stretch.skipped),
