@@ -1,6 +1,5 @@
 """One run, from its first instruction to its end: limits, the counted window, interrupts, sleep and faults."""
 
-from itertools import groupby
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,6 +9,7 @@ from simulator.engine.calls import MOST_CONTEXTS, CallTree
 from simulator.engine.codes import FLOW_NONE, IDLES, MAY_SKIP_FP, NEVER, STEP, UNMASKS, USES_FP, Effect
 from simulator.engine.driver import Driver
 from simulator.engine.exceptions import EXC_RETURN, Exceptions
+from simulator.engine.faults import with_place
 from simulator.engine.host import DeviceHost, OutputSeen
 from simulator.engine.idle import PATIENCE_SECONDS
 from simulator.engine.protocol import Controls, Ending, Run, Step
@@ -23,7 +23,6 @@ from simulator.timing import SLEEP
 _POLL_CYCLES, _REFERENCE_POLL_CYCLES = 1 << 22, 1 << 11
 """Between looks at progress, Ctrl-C and idleness: a few hundredths of a second."""
 _SVCALL = 11
-_MOST_FRAMES_SHOWN = 40
 
 
 class _Ended(Exception):
@@ -95,7 +94,9 @@ class Session:
                 ending, exit_code = "exit", end.status
             self._finish(ending)
         except FirmwareError as error:
-            raise self._with_place(error) from None
+            located = with_place(error, driver, self._program, self._calls.return_addresses())
+            located.output, located.warnings = bytes(host.output), list(host.warnings)
+            raise located from None
         if ending == "idle" and self._before_idle:
             return replace(self._before_idle.run, warnings=list(host.warnings))
         return self._so_far(ending, exit_code)
@@ -331,25 +332,3 @@ class Session:
             self._host.warn(f"the run ended before the firmware printed {controls.until_output!r}")
         if self._calls.overflowed:
             self._host.warn(f"more than {MOST_CONTEXTS:,} chains of calls: inclusive cycles leave out the rest")
-
-    def _with_place(self, error: FirmwareError) -> FirmwareError:
-        """Add the instruction, its function and source line, and the call stack."""
-        driver, program = self._driver, self._program
-        address = error.address if error.address is not None else driver.last.address if driver.last else driver.pc
-        function = program.symbols.function_at(address)
-        mode = driver.last.mode if driver.last and driver.last.address == address else 0
-        line = program.source_line(address)
-        place = f"at {address:#010x} in {function.name}{f' ({line})' if line else ''}"
-        if driver.memory.read_code(address, 2):
-            place += f": {driver.code.at(address, mode).text}"
-        frames = [function.name]
-        for caller, group in groupby(self._calls.return_addresses()):
-            times, line = len(list(group)), program.source_line(caller - 1)
-            name = program.symbols.function_at(caller - 1).name
-            frames.append(name + (f" ({line})" if line else "") + (f", {times:,} times" if times > 1 else ""))
-            if len(frames) == _MOST_FRAMES_SHOWN:
-                frames.append("...")
-                break
-        located = FirmwareError(f"{error}\n{place}", address, tuple(frames))
-        located.output, located.warnings = bytes(self._host.output), list(self._host.warnings)
-        return located
