@@ -6,6 +6,7 @@ from random import Random
 from msgspec.structs import replace
 
 from simulator.aapcs import pass_arguments, result_registers
+from simulator.analysis.accuracy import measured_error
 from simulator.analysis.profile import profile
 from simulator.arguments import (
     ArgumentLike,
@@ -20,7 +21,7 @@ from simulator.arguments import (
 )
 from simulator.boards.schema import Board
 from simulator.engine import open_engine
-from simulator.engine.protocol import Controls
+from simulator.engine.protocol import Controls, Run
 from simulator.errors import InputError
 from simulator.layout import Layout
 from simulator.program.image import Program
@@ -48,6 +49,7 @@ class Machine:
         self._program = program
         self._engine = open_engine(program, board, reference=reference, seed=seed)
         self._layout = Layout(program, self._engine.board, place or {})
+        self._measured_error = measured_error(board)
         self._random = Random(seed)
         self._controls = Controls(max_cycles=max_cycles, progress=progress)
 
@@ -87,7 +89,7 @@ class Machine:
                 warnings.append(f"{name} did not return: it ended by {run.ending}")
         run = replace(run, output=output, warnings=warnings)
         contents = [self._engine.read(span.start, len(span)) for span in buffers]
-        return profile(run, self._program, self._engine.board, self._returned(result_type), contents)
+        return self._result(run, result_type, contents)
 
     def run(
         self,
@@ -107,7 +109,7 @@ class Machine:
         count_from, count_to = (None if place is None else self._address(place) & ~1 for place in (start, stop))
         controls = replace(self._controls, until_output=until_output, count_from=count_from, count_to=count_to)
         run = self._engine.boot(controls)
-        return profile(run, self._program, self._engine.board, self._returned(result_type), [])
+        return self._result(run, result_type, [])
 
     def allocate(self, content: bytes | int) -> int:
         """The address of a new buffer that lasts as long as the machine: these bytes, or this many zeros."""
@@ -166,6 +168,8 @@ class Machine:
                     values.append(value)
         return values, list(buffers.values())
 
-    def _returned(self, kind: Type) -> int | float:
-        names = result_registers(kind, self._program.hard_float)
-        return kind.unpack(b"".join(self._engine.register(name).to_bytes(4, "little") for name in names))
+    def _result(self, run: Run, returns: Type, buffers: Sequence[bytes]) -> Result:
+        names = result_registers(returns, self._program.hard_float)
+        value = returns.unpack(b"".join(self._engine.register(name).to_bytes(4, "little") for name in names))
+        result = profile(run, self._program, self._engine.board, value, buffers)
+        return replace(result, measured_error=self._measured_error)

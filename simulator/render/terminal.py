@@ -11,7 +11,7 @@ from rich.table import Table
 
 from simulator.analysis.spread import Spread
 from simulator.boards.clock import format_clock
-from simulator.render.text import harmless
+from simulator.render.text import describe_error, harmless
 from simulator.result import FunctionProfile, Result
 
 _FILE_WIDTH = 200
@@ -130,6 +130,7 @@ def _summary(result: Result, spread: Spread | None) -> list[tuple[str, str]]:
         size_bytes = len(content) // 2
         more = f"... ({size_bytes:,} bytes)" if size_bytes > _SHOWN_BUFFER_BYTES else ""
         pairs.append((f"Buffer {number}", content[: 2 * _SHOWN_BUFFER_BYTES] + more))
+    pairs.append(("Model error", describe_error(result.measured_error)))
     return [*pairs, ("Compiler", result.toolchain)] if result.toolchain else pairs
 
 
