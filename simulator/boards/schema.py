@@ -24,6 +24,8 @@ class Region(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, cach
     """Extra cycles of every transfer. Those of flash are in `Board.flash` instead."""
     select_cycles: WaitStates = 0
     """Extra cycles of a transfer that does not directly follow one to the same region: once per burst."""
+    turnaround_cycles: WaitStates = 0
+    """Extra cycles of a read that directly follows a write which had to wait."""
 
     @property
     def end(self) -> int:
@@ -40,6 +42,9 @@ class FlashCache(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """An instruction cache that serves data reads too."""
     miss_cycles: WaitStates = 0
     """What a miss costs beyond the wait states."""
+    jump_cycles: WaitStates = 0
+    """What any read costs extra unless it is in the line of the read before, or in the next."""
+    replacement: Literal["lru", "random"] = "lru"
 
 
 class Flash(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

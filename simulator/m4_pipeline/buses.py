@@ -4,188 +4,148 @@ A transfer has an address phase, which lasts until the bus accepts it, and then 
 overlaps that data phase. An address stays on the bus until it is accepted, even if nobody wants its data any more.
 """
 
-from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
-from simulator.boards.schema import Board, Region
+from simulator.boards.schema import Board
 from simulator.m4_pipeline import causes
-from simulator.m4_pipeline.flash import DataRead, FlashController
+from simulator.m4_pipeline.flash import FlashController
+from simulator.m4_pipeline.ports import (
+    BIT_BAND_WRITE_CYCLES,
+    DATA_BUS,
+    INSTRUCTION_BUS,
+    NOWHERE,
+    SYSTEM_BUS,
+    Port,
+    Transfer,
+    fetch_port,
+)
 from simulator.timing import Facts
 
-INSTRUCTION_BUS, DATA_BUS, SYSTEM_BUS, PRIVATE_BUS = range(4)
-_SYSTEM_SPACE = 0x2000_0000
-_PRIVATE_SPACE = range(0xE000_0000, 0xE010_0000)
-_BIT_BANDS = {0x2200_0000: 0x2000_0000, 0x4200_0000: 0x4000_0000}
-"""Each alias with the start of what it stands for."""
-BIT_BAND_WRITE_CYCLES = 3
-"""Extra cycles of a write to an alias, which reads its word first."""
-
-_NEVER = 1 << 30
-_FETCH, _DATA = 1, 2
-
-
-class Port(NamedTuple):
-    """A region, as a bus sees it."""
-
-    bus: int
-    bank: int
-    is_flash: bool = False
-    wait_states: int = 0
-    select_cycles: int = 0
-    is_bit_band: bool = False
-
-
-_NOWHERE = Port(INSTRUCTION_BUS, -1)
-
-
-class Transfer(NamedTuple):
-    port: Port
-    is_write: bool
-    flash: DataRead | None = None
+_IN_REGISTER = 1 << 30
+"""As the end of a fetch: the system bus takes fetches through a register, and this one has not left it."""
+_NOBODY, _FETCH, _DATA = range(3)
+_KILOBYTE_BITS = 10
 
 
 class Buses:
     def __init__(self, board: Board) -> None:
-        self._board = board
         self.flash = FlashController(board.flash)
-        self.data_port = cache(self._data_port)
-        self.fetch_port = cache(self._fetch_port)
-        """By kilobyte, since no region is finer."""
-        self.fetch_ends = self.data_ends = -1
-        """The last cycles of the latest data phases."""
-        self._fetching = _NOWHERE
-        self.fetch_wait: str | None = None
-        """Why the latest fetch takes more than a cycle, if it does."""
-        self.transfer: Transfer | None = None
-        """The latest to be accepted."""
-        self._granted = 0
-        """Whose address waits on the code bus, where fetch and data share it."""
-
-    def configure(self, settings: Mapping[str, int]) -> None:
-        self.flash.configure(settings)
+        self._shares_code_bus = board.flash.shared_line_buffer
+        self._port_of_kilobyte = cache(lambda number: fetch_port(board, number << _KILOBYTE_BITS))
+        self.restore()
 
     def save(self, now: int) -> tuple[Any, ...]:
-        fetch = (self.fetch_ends - now, self._fetching, self.fetch_wait) if self.fetch_ends >= now else None
-        transfer = self.transfer
-        data = (self.data_ends - now, transfer._replace(flash=None)) if transfer and self.data_ends >= now else None
+        fetch = data = None
+        if self.fetch_ends >= now:
+            ends = _IN_REGISTER if self.fetch_ends == _IN_REGISTER else self.fetch_ends - now
+            fetch = ends, self._fetching, self.fetch_wait
+        if self.transfer and self.data_ends >= now:
+            data = self.data_ends - now, self.transfer, self._turns_round
         return fetch, data, self._granted, self.flash.save(now)
 
-    def restore(self, state: tuple[Any, ...] = (None, None, 0, None)) -> None:
+    def restore(self, state: tuple[Any, ...] = (None, None, _NOBODY, None)) -> None:
         """Times count from cycle 0 again. By default nothing is under way."""
-        fetch, data, self._granted, flash = state
-        self.fetch_ends, self._fetching, self.fetch_wait = fetch or (-1, _NOWHERE, None)
-        if self.fetch_ends > _NEVER // 2:
-            self.fetch_ends = _NEVER
-        self.data_ends, self.transfer = data or (-1, None)
-        self.flash.restore(flash)
+        fetch, data = state[0] or (-1, NOWHERE, None), state[1] or (-1, None, False)
+        self.fetch_ends: int = fetch[0]
+        """The last cycle of the latest fetch."""
+        self._fetching: Port = fetch[1]
+        self.fetch_wait: str | None = fetch[2]
+        """Why it takes more than a cycle, if it does."""
+        self.data_ends: int = data[0]
+        """The last cycle of the latest transfer."""
+        self.transfer: Transfer | None = data[1]
+        self._turns_round: bool = data[2]
+        """It is a write that needs another cycle if a read follows."""
+        self._granted: int = state[2]
+        """Whose address waits on the code bus, where fetches and data share it."""
+        self.flash.restore(state[3])
 
     def earliest(self, transfer: Transfer, now: int) -> int:
-        """When the data side lets `transfer` go, whatever the fetch unit does."""
+        """When the transfers before it let `transfer` go."""
         last = self.transfer
         if last is None or self.data_ends < now:
             return now
-        must_drain = (
-            last.port.bank != transfer.port.bank
-            or (last.is_write and not transfer.is_write)
-            or (transfer.is_write and transfer.port.is_bit_band)
+        if last.port.bank != transfer.port.bank:
+            return self.data_ends + 1
+        return self.data_ends + (transfer.port.is_bit_band if transfer.is_write else self._turns_round)
+
+    def clock(self, now: int, address: int | None, transfer: Transfer | None, facts: Facts) -> tuple[bool, bool]:
+        """One cycle, in which the core offers the address of a fetch, a transfer, or both. Tells which are accepted."""
+        port, fetch_goes = NOWHERE, False
+        if address is not None:
+            port = self._port_of_kilobyte(address >> _KILOBYTE_BITS)
+            fetch_goes = self.fetch_ends + (port.bus != self._fetching.bus) <= now
+        holds_system_bus = self._fetching.bus == SYSTEM_BUS and self.fetch_ends > now
+        if self.fetch_ends == _IN_REGISTER:
+            self._release_fetch(now)
+        data_goes = (
+            transfer is not None
+            and self.earliest(transfer, now) <= now
+            and not (holds_system_bus and transfer.port.bus == SYSTEM_BUS)
         )
-        return self.data_ends + must_drain
+        if self._shares_code_bus:
+            fetch_goes, data_goes = self._arbitrate(now, port, transfer, fetch_goes, data_goes)
 
-    def clock(self, now: int, fetch: int | None, transfer: Transfer | None, facts: Facts) -> tuple[bool, bool]:
-        """One cycle, in which the core offers these addresses. Tells whether each is accepted."""
-        fetch_goes = fetch is not None and self.fetch_ends <= now
-        data_goes = False
-        port = _NOWHERE if fetch is None else self.fetch_port(fetch >> 10)
-        if fetch_goes and self.fetch_ends == now and port.bus != self._fetching.bus:
-            fetch_goes = False
-        if transfer:
-            data_goes = self.earliest(transfer, now) <= now
-
-        if self.fetch_ends == _NEVER:
-            data_goes &= not self._release_registered_fetch(now, transfer, facts)
-        elif (
-            self._fetching.bus == SYSTEM_BUS and self.fetch_ends > now and transfer and transfer.port.bus == SYSTEM_BUS
-        ):
-            data_goes = False
-        if self._board.flash.shared_line_buffer:
-            fetch_goes, data_goes = self._arbitrate_code_bus(now, port, transfer, fetch_goes, data_goes)
-
-        if data_goes:
-            assert transfer
+        if transfer and data_goes:
             self._begin_transfer(transfer, now, facts)
-        if fetch_goes:
-            assert fetch is not None
-            self._begin_fetch(fetch, port, now, facts)
+            if fetch_goes and port.bus == SYSTEM_BUS and (transfer.parts > 1 or transfer.port.is_bit_band):
+                self.data_ends += 1  # they need the same register
+        if address is not None and fetch_goes:
+            self._begin_fetch(address, port, now, facts)
         return fetch_goes, data_goes
 
-    def _arbitrate_code_bus(
+    def _arbitrate(
         self, now: int, port: Port, transfer: Transfer | None, fetch_goes: bool, data_goes: bool
     ) -> tuple[bool, bool]:
-        """Data goes first, unless the address of a fetch is on the bus already."""
-        data_holds = self.data_ends >= now and self.transfer is not None and self.transfer.port.bus == DATA_BUS
-        fetch_wants = port.bus == INSTRUCTION_BUS and port is not _NOWHERE
-        data_wants = transfer is not None and transfer.port.bus == DATA_BUS and (data_holds or self.data_ends < now)
-        if not self._granted:
-            self._granted = _DATA if data_wants else _FETCH if fetch_wants else 0
-        is_busy = (data_holds and self.data_ends > now) or (
-            self.fetch_ends > now and self._fetching.bus == INSTRUCTION_BUS
+        """One bus for code and data: data goes first, unless the address of a fetch is on the bus already."""
+        data_is_on = self.data_ends >= now and self.transfer is not None and self.transfer.port.bus == DATA_BUS
+        data_asks = transfer is not None and transfer.port.bus == DATA_BUS and (data_is_on or self.data_ends < now)
+        fetch_asks = port.bus == INSTRUCTION_BUS and port != NOWHERE
+        if self._granted == _NOBODY:
+            self._granted = _DATA if data_asks else _FETCH if fetch_asks else _NOBODY
+        is_waiting = (data_is_on and self.data_ends > now) or (
+            self._fetching.bus == INSTRUCTION_BUS and self.fetch_ends > now
         )
-        if fetch_wants:
-            fetch_goes = fetch_goes and self._granted == _FETCH and not is_busy
-        if data_wants:
-            data_goes = data_goes and self._granted == _DATA and not is_busy
-        if (fetch_wants and fetch_goes) or (data_wants and data_goes):
-            self._granted = 0
+        if fetch_asks:
+            fetch_goes = fetch_goes and self._granted == _FETCH and not is_waiting
+        if data_asks:
+            data_goes = data_goes and self._granted == _DATA and not is_waiting
+        if (fetch_asks and fetch_goes) or (data_asks and data_goes):
+            self._granted = _NOBODY
         return fetch_goes, data_goes
 
-    def _release_registered_fetch(self, now: int, transfer: Transfer | None, facts: Facts) -> bool:
-        """Put the fetch in the system bus's register on the bus. Tells whether it keeps `transfer` off it."""
-        last = self.transfer
-        if last and last.port.bus == SYSTEM_BUS and self.data_ends >= now:
-            if self.data_ends == now and last.is_write:
-                self.data_ends += 1
-                self.transfer = last._replace(is_write=False)
+    def _release_fetch(self, now: int) -> None:
+        """The fetch in the register goes on the system bus as soon as that is free, ahead of any transfer."""
+        if self.transfer and self.transfer.port.bus == SYSTEM_BUS:
+            if self.data_ends == now and self._turns_round:
+                self.data_ends, self._turns_round = now + 1, False
             if self.data_ends > now:
-                return transfer is not None and transfer.port.bus == SYSTEM_BUS
+                return
         self.fetch_ends = now + 1 + self._fetching.wait_states + self._fetching.select_cycles
-        return transfer is not None and transfer.port.bus == SYSTEM_BUS
 
     def _begin_fetch(self, address: int, port: Port, now: int, facts: Facts) -> None:
-        if port.bus == SYSTEM_BUS:
-            self.fetch_ends, self.fetch_wait = _NEVER, causes.RAM_FETCH
-        elif port.is_flash and self.flash.wait_states:
-            self.fetch_ends = self.flash.fetch(address, now, facts)
-            self.fetch_wait = causes.FLASH_FETCH if self.fetch_ends > now + 1 else None
+        if port.is_flash and self.flash.wait_states:
+            ends, cause = self.flash.fetch(address, now, facts), causes.FLASH_FETCH
+        elif port.bus == SYSTEM_BUS:
+            ends, cause = _IN_REGISTER, causes.RAM_FETCH
         else:
             selects = self.fetch_ends < now or port != self._fetching
-            self.fetch_ends = now + 1 + port.wait_states + selects * port.select_cycles
-            self.fetch_wait = causes.RAM_FETCH if self.fetch_ends > now + 1 else None
-        self._fetching = port
+            ends, cause = now + 1 + port.wait_states + selects * port.select_cycles, causes.RAM_FETCH
+        self.fetch_ends, self._fetching, self.fetch_wait = ends, port, cause if ends > now + 1 else None
 
     def _begin_transfer(self, transfer: Transfer, now: int, facts: Facts) -> None:
-        port = transfer.port
-        if transfer.flash:
-            ends = self.flash.read(transfer.flash, now, facts)
+        port, is_write, ends = transfer.port, transfer.is_write, now
+        waits = 0
+        if transfer.reads:
+            for read in transfer.reads:
+                ends = self.flash.read(read, ends, facts)
+            transfer = transfer._replace(reads=())
         else:
-            ends = now + 1 + port.wait_states
+            waits = transfer.parts * port.wait_states
             if self.data_ends < now:
-                ends += port.select_cycles
-            if port.is_bit_band and transfer.is_write:
-                ends += BIT_BAND_WRITE_CYCLES
-        self.data_ends, self.transfer = ends, transfer
-
-    def _data_port(self, region: Region) -> Port:
-        board, start = self._board, region.start
-        if start in _BIT_BANDS and region.kind == "device" and (target := board.region_at(_BIT_BANDS[start])):
-            return self._data_port(target)._replace(is_bit_band=True)
-        bus = DATA_BUS if start < _SYSTEM_SPACE else PRIVATE_BUS if start in _PRIVATE_SPACE else SYSTEM_BUS
-        is_flash = region.kind == "flash"
-        return Port(bus, start, is_flash, region.wait_states, region.select_cycles)
-
-    def _fetch_port(self, kilobyte: int) -> Port:
-        region = self._board.region_at(kilobyte << 10)
-        if region is None or region.kind == "device":
-            return _NOWHERE
-        port = self._data_port(region)
-        return port._replace(bus=INSTRUCTION_BUS) if port.bus == DATA_BUS else port
+                waits += port.select_cycles
+            elif self.transfer and self.transfer.is_write and not is_write:
+                waits += port.turnaround_cycles
+            ends += transfer.parts + waits + (BIT_BAND_WRITE_CYCLES if is_write and port.is_bit_band else 0)
+        self.data_ends, self.transfer, self._turns_round = ends, transfer, is_write and not waits
