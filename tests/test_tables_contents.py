@@ -4,10 +4,10 @@ from decimal import Decimal
 
 import msgspec
 import pytest
-from simulator.firmware.sike.parameters import load_set
 
 from simulator.boards.loader import load_board
 from simulator.errors import CheckError
+from simulator.firmware.sike.parameters import load_set
 from simulator.studies.kernel_costs import measure_kernel
 from simulator.studies.tables import jobs
 from simulator.studies.tables.conditions import Conditions
