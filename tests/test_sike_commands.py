@@ -29,6 +29,7 @@ CLEAN = "# SIKEp434\n\n" + record(0, SEED, OUTPUTS) + record(1, SEED[::-1], OUTP
 def test_the_table_says_what_was_checked_and_what_is_only_predicted():
     result = invoke("sike")
     assert result.exit_code == 0
+    assert "Model error" in result.stdout
     for text in ("match official vector 0", "predicted, not measured", "broken", "fp2_mul", "Decapsulation", "24 MHz"):
         assert text in result.stdout
 

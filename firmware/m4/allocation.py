@@ -71,7 +71,8 @@ def park_pointers(function: Function) -> tuple[list[Instruction], list[Instructi
             current[pointer] = Value(pointer.role, long_lived=True)
             moves.append(Instruction("mov", (current[pointer],), (pointer,)))
     for position, instruction in enumerate(function.instructions):
-        if (pointer := instruction.pointer) in current:
+        if instruction.pointer in current:
+            pointer = instruction.pointer
             if (position, pointer) in reloads:
                 current[pointer] = Value(pointer.role, long_lived=pointer.long_lived)
                 body.append(Instruction("ldr", (current[pointer],), offset=slots[pointer], heading=instruction.heading))

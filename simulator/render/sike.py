@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from simulator.boards.clock import format_clock
 from simulator.render.formats import Row, result_rows
-from simulator.render.text import harmless
+from simulator.render.text import describe_error, harmless
 from simulator.result import Result
 
 if TYPE_CHECKING:
@@ -49,6 +49,7 @@ def print_operations(
     console.print()
     console.print(summary)
     console.print()
-    print_pairs(console, [*notes, ("Compiler", first.toolchain or "unknown")])
+    origin = [("Model error", describe_error(first.measured_error)), ("Compiler", first.toolchain or "unknown")]
+    print_pairs(console, [*notes, *origin])
     console.print()
     console.print(_BROKEN)
