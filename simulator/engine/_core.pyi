@@ -25,6 +25,9 @@ class Core:
     ) -> tuple[int, int, int, int, int]:
         """Take Unicorn's handle and functions; give the block, code, TLB-fill, device-read and device-write hooks."""
 
+    def find_registers(self, reader: int, /) -> None:
+        """Learn where Unicorn keeps the general registers, given its function that reads them."""
+
     def map_region(
         self, number: int, start: int, size: int, host: int, readable: bool, plain: bool, writable: bool, code: bool, /
     ) -> None:
@@ -63,6 +66,9 @@ class Core:
 
     def close_block(self, next_address: int, /) -> int: ...
     def commit(self, effect: Effect, /) -> None: ...
+    def pass_time(self, cycles: int, /) -> None:
+        """Cycles that count for no context."""
+
     def take_counts(self) -> list[tuple[int, int]]:
         """Each leaf reached since the last call, and how often."""
 

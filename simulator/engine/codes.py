@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 OPERATIONS = (
-    *("end", "register", "load", "apart", "plain", "select", "clz"),
+    *("end", "direct", "register", "load", "apart", "plain", "select", "clz"),
     *("add", "sub", "mul", "and", "or", "xor", "shl", "shr", "sar", "eq", "ltu", "clear"),
 )
 ASK_VALUE, ASK_NEXT, ASK_PLACE, ASK_CACHE, ASK_STACK = range(2, 7)

@@ -39,10 +39,12 @@ class CortexM:
         unicorn_const.UC_ARCH_ARM,
         unicorn_const.UC_MODE_THUMB,
         arm.UC_CPU_ARM_CORTEX_M4,
+        "reg_read_arm",
         1,
         arm.UC_ARM_REG_XPSR,
         IT_BITS,
     )
+    general_registers = range(registers.PC)
     stack_register = registers.SP
     interrupt_registers = range(0xE000E000, 0xE000F000)
 

@@ -154,7 +154,7 @@ class Driver:
             self.opens_window = False
             own = tuple(charge for charge in stretch.charges if charge[0] == instruction.address)
             cycles = sum(charge[2] for charge in own)
-            self.core.now += stretch.effect.cycles - cycles
+            self.core.pass_time(stretch.effect.cycles - cycles)
             stretch = stretch._replace(charges=own, effect=stretch.effect._replace(cycles=cycles, inherited=0))
         self.last, self.last_charges, self._device_times = instruction, stretch.charges, stretch.device_times
         self.commit(stretch)

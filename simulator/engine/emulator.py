@@ -27,6 +27,7 @@ class Target(NamedTuple):
     architecture: int
     mode: int
     model: int
+    register_reader: str
     start_bit: int
     """Set in an address to start there."""
     status_register: int
@@ -74,6 +75,7 @@ class Emulator:
             readable = own or not writable  # guards compare addresses, so they cannot see through an alias
             core.map_region(number, region.start, region.size_bytes, host, readable, own, writable, region.executable)
             self._uc.mem_map_ptr(region.start, region.size_bytes, unicorn_const.UC_PROT_ALL, host)
+        core.find_registers(ctypes.cast(uclib[target.register_reader], ctypes.c_void_p).value or 0)
         self._add_hook(unicorn_const.UC_HOOK_BLOCK, on_block, 1, 0)
         if not default_tlb:
             self._uc.ctl_set_tlb_mode(unicorn_const.UC_TLB_VIRTUAL)

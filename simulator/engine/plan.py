@@ -176,6 +176,8 @@ class Plan:
         return self._make(_Operation("select", *slots)), 0
 
     def _read(self, number: int, stage: int) -> Value:
+        if number in self._cpu.general_registers:
+            return self._make(_Operation("direct", size=number), stage), 0
         source, bit = self._cpu.register_source(number)
         word = self._make(_Operation("register", size=source), stage), 0
         return word if bit is None else self._combine("and", self._combine("shr", word, (0, bit)), (0, 1))
@@ -297,7 +299,7 @@ class Plan:
                 stages.setdefault(self._stages[slot], []).append((operation, slot, self._load_at.get(slot)))
         for operations in stages.values():
             operations.reverse()
-            operations.sort(key=lambda entry: entry[0].name != "register")
+            operations.sort(key=lambda entry: entry[0].name != "direct")
         stages[_ENTRY] += [(guard, 0, load) for guard, load in self._guards.items()]
         stages[_ENTRY] += [(_Operation("clear"), slot, None) for slot in self._cleared]
         self.first_probe = min(stages.keys() - {_ENTRY}, default=len(self._instructions))

@@ -26,9 +26,28 @@ static bool try_return(Core *core, word address, uint32_t frames)
     return false;
 }
 
-/* Called when the last stretch ended in a call or an indirect jump, or this one lies in another function. */
+static uint32_t frames_to_search(uint32_t flow, bool elsewhere)
+{
+    return flow == FLOW_NEXT ? 0 : elsewhere ? FRAMES_SEARCHED : flow == FLOW_INDIRECT;
+}
+
+/* A context gets its cycles when it is left. */
+void settle_context(Core *core)
+{
+    core->contexts[core->context].cycles += core->now - core->context_since;
+    core->context_since = core->now;
+}
+
+void inherit(Core *core, uint32_t cycles)
+{
+    core->contexts[core->previous_context].cycles += cycles;
+    core->context_since += cycles;
+}
+
+/* Called before counting a stretch that may lie in another context than the last. */
 bool change_function(Core *core, const Effect *effect)
 {
+    settle_context(core);
     uint32_t before = core->context;
     bool elsewhere = effect->function != core->function;
     if (core->flow == FLOW_CALL) {
@@ -39,12 +58,13 @@ bool change_function(Core *core, const Effect *effect)
         core->frames[core->depth++] = (Frame){core->return_address, core->context};
         if (!move_to(core, effect->function, elsewhere || effect->address == effect->function))
             return false;
-    } else if (core->flow == FLOW_NEXT || !try_return(core, effect->address, elsewhere ? FRAMES_SEARCHED : 1)) {
+    } else if (!try_return(core, effect->address, frames_to_search(core->flow, elsewhere))) {
         if (elsewhere && !move_to(core, effect->function, effect->address == effect->function))
             return false;
     }
     if (elsewhere && before) /* context 0 is the root of all chains */
         core->previous_context = before;
     core->function = effect->function;
+    inherit(core, effect->inherited);
     return true;
 }

@@ -13,13 +13,15 @@ enum { PAGE_BITS = 10, PAGES = 1 << (32 - PAGE_BITS), MAX_REGIONS = 255, MAX_CAC
 enum { MAX_FRAMES = 1 << 18, FRAMES_SEARCHED = 64 };
 
 /* The enumerations below are repeated in engine/codes.py. */
-enum { OP_END, OP_REGISTER, OP_LOAD, OP_APART, OP_PLAIN, OP_SELECT, OP_CLZ, OP_ADD, OP_SUB, OP_MUL, OP_AND, OP_OR,
+enum { OP_END, OP_DIRECT, OP_REGISTER, OP_LOAD, OP_APART, OP_PLAIN, OP_SELECT, OP_CLZ, OP_ADD, OP_SUB, OP_MUL, OP_AND, OP_OR,
        OP_XOR, OP_SHL, OP_SHR, OP_SAR, OP_EQ, OP_LTU, OP_CLEAR };
 enum { UNKNOWN, LEAF, ASK_VALUE, ASK_NEXT, ASK_PLACE, ASK_CACHE, ASK_STACK };
 enum { FLOW_NEXT, FLOW_DIRECT, FLOW_INDIRECT, FLOW_CALL, FLOW_NONE /* cycles with no instruction */ };
 enum { BLOCK_STALE = 1 };
 enum { STOP_OUTSIDE, STOP_AT_BLOCK, STOP_GUARD, STOP_CODE_CHANGED };
 enum { MIXED = 255 };
+
+#define EVENT_LANES 0x00FF00FF00FF00FFu /* four counters of eight bits, with room for their carries */
 
 /* slots[out] = slots[a] op slots[b]; guards use `size` and `other_size` as the lengths of two ranges. */
 typedef struct { uint32_t code, out, a, b, size, other_size; } Op;
@@ -30,10 +32,10 @@ typedef struct { word address; uint32_t first_op; } Probe;
 typedef struct {
     word address, size;
     uint32_t flags, probe_count;
-    Op *ops;
     word *slots;
     Probe *probes;
     uint8_t *code;
+    Op ops[];
 } Block;
 
 /* What timing a stretch of one function adds. `inherited` cycles belong to the function that ran before it. */
@@ -46,26 +48,40 @@ typedef struct {
 
 typedef struct { word slot, low, high, cache; } Question;
 
+/* Values of a question's subject that are sure to lead to `child`. */
+typedef struct { word low, span, mask, bits; struct Node *child; } Shortcut;
+
+/* The first 64 bytes are all that a walk usually reads. */
 typedef struct Node {
-    uint8_t kind;
+    uint8_t kind, device_bytes;
     bool is_root, ends_block;
-    uint8_t device_bytes;
-    union { word answer; /* that led here from the parent */ uint32_t worst_cycles; /* of a root: to its block's last instruction */ };
+    uint32_t next_worst_cycles; /* this and `next_block` are those of `next`, in a leaf that ends a block */
     union {
-        /* The `run` nodes after this one in the array each look up the next line, after the same answer. */
-        struct { Question question; word answers[2]; struct Node *children[2]; uint32_t run; };
-        struct { Effect effect; uint64_t count; struct Node *next; };
+        struct { const word *subject; Shortcut shortcuts[2]; };
+        struct { Effect effect; uint64_t count; struct Node *next; Block *next_block; };
     };
-    union { struct Node *parent; Block *block; /* of a root */ };
+    Question question;
+    word answers[2];
+    struct Node *children[2];
+    uint32_t run; /* so many nodes after this one in the array each look up the next line, after the same answer */
+    union {
+        struct { struct Node *parent; word answer; };
+        struct { Block *block; uint32_t worst_cycles; /* a root's bound, up to its block's last instruction */ };
+    };
 } Node;
-_Static_assert(sizeof(void *) != 8 || sizeof(Node) == 64, "a node fills one line of the host's cache");
 
 typedef struct { struct Entry { uint64_t key, value; } *entries; size_t mask, count; } Map;
 
 typedef struct { word line; uint16_t newer, older; } Way;
-typedef struct { uint32_t sets, ways, line_bits, scans_due; bool random; Way *lines; uint32_t *seed; uint16_t *newest, *hints; size_t size; } Cache;
+typedef struct {
+    uint32_t sets, ways, line_bits, scans_due, *seed;
+    bool random;
+    Way *lines;
+    uint16_t *newest, *hints;
+    size_t size; /* of the lines, the seed and `newest`, which lie together */
+} Cache;
 
-typedef struct { word start; uint8_t *host; bool readable, plain, writable, executable; } Region;
+typedef struct { word start, size; uint8_t *host; bool readable, plain, writable, executable; } Region;
 enum { PAGE_HAS_CODE = 1 };
 
 typedef struct { uint64_t calls, cycles; } Context;
@@ -79,12 +95,14 @@ typedef struct {
     int (*uc_stop)(void *);
     int (*uc_read)(void *, int, void *);
     int (*uc_write)(void *, int, const void *);
+    const word *registers; /* Unicorn's own array of the general ones */
     int status_register;
     word stale_status_bits;
 
     uint8_t *region_of_page, *page_flags;
     Region regions[MAX_REGIONS + 1];
     bool code_written;
+    uint64_t horizon; /* a block that ends before it and has no flag needs no second look */
 
     Node *nodes, *pending, *last_leaf, origin;
     uint32_t node_count, block_count;
@@ -93,10 +111,10 @@ typedef struct {
     Map children;
     word next_address;
     int device_bytes, device_bytes_done, blocks_allowed, stop_reason;
-    bool memoising, block_open, failed;
+    bool memoising, is_untimed, failed;
     uint32_t stop_flags, failed_op;
 
-    uint64_t now, deadline, poll, events;
+    uint64_t now, deadline, poll, events, context_since;
     word stack_low, stack_top;
     Cache caches[MAX_CACHES];
 
@@ -118,19 +136,25 @@ void cache_empty(Cache *cache);
 void cache_copy(Cache *cache, bool save); /* to its spare copy, or back */
 
 /* calls.c */
+void settle_context(Core *core);
+void inherit(Core *core, uint32_t cycles);
 bool change_function(Core *core, const Effect *effect);
 
-/* walk.c */
+/* ops.c */
+bool compute(Core *core, Block *block, const Op *op);
+
+/* tree.c */
 long call_back(Core *core, const char *name, const char *format, ...);
-bool open_block(Core *core, Node *root);
-bool commit(Core *core, const Effect *effect);
 word answer(Core *core, int kind, const Question *question);
 Node *new_node(Core *core);
-Node *child(Core *core, Node *node, word answer);
-void extend_run(Core *core, Node *node);
-Node *find_leaf(Core *core);
+Node *record(Core *core, Node *node, int kind, const Question *question, word answer);
+Node *descend(Core *core, Node *node);
+
+/* walk.c */
+bool open_block(Core *core, Node *root, Block *block);
+bool commit(Core *core, const Effect *effect);
+Node *find_leaf(Core *core, Node *node);
 bool reach(Core *core, Node *leaf);
-bool advance(Core *core);
 bool close_block(Core *core, word next_address);
 void on_block(void *uc, uint64_t address, uint32_t size, void *core);
 void on_probe(void *uc, uint64_t address, uint32_t size, void *core);

@@ -23,7 +23,10 @@ bool on_tlb_fill(void *uc, uint64_t page, int access, void *result, void *data)
         }
     }
     bool has_code = *flags & PAGE_HAS_CODE, writable = region->writable && (!has_code || access == UC_MEM_WRITE);
-    core->code_written |= has_code && writable;
+    if (has_code && writable) {
+        core->code_written = true;
+        core->horizon = 0;
+    }
     *(TlbEntry *)result = (TlbEntry){page, UC_PROT_READ | (writable ? UC_PROT_WRITE : 0) | (has_code ? UC_PROT_EXEC : 0)};
     return region != core->regions;
 }
@@ -34,7 +37,8 @@ static uint64_t access_device(DeviceWindow *window, uint64_t offset, unsigned si
 {
     Core *core = window->core;
     while (!core->failed && core->device_bytes_done >= core->device_bytes && core->pending) {
-        core->failed = !advance(core);
+        Node *leaf = find_leaf(core, core->pending);
+        core->is_untimed = core->failed = !leaf || !reach(core, leaf);
         core->device_bytes = core->last_leaf->device_bytes;
         core->device_bytes_done = 0;
     }

@@ -34,6 +34,30 @@ METHOD(attach)
                          (unsigned long long)(uintptr_t)on_device_write);
 }
 
+/* Unicorn's reader for the architecture gets the CPU's state, which starts with the general registers. Standing in for
+ * it once is the only way to learn that address; the public call for each read costs as much as the rest of a block. */
+static int note_state(void *state, int mode, unsigned number, void *value, size_t *size)
+{
+    (void)mode, (void)number, (void)size;
+    *(void **)value = state;
+    return 0;
+}
+
+METHOD(find_registers)
+{
+    unsigned long long reader;
+    PARSE("K", &reader);
+    enum { FIELDS_SEARCHED = 128 };
+    for (uintptr_t *field = core->uc; field < (uintptr_t *)core->uc + FIELDS_SEARCHED; field++)
+        if (*field == reader) {
+            *field = (uintptr_t)note_state;
+            core->uc_read(core->uc, 0, &core->registers);
+            *field = reader;
+            Py_RETURN_NONE;
+        }
+    return PyErr_Format(PyExc_RuntimeError, "this release of Unicorn is not one that Boardless knows");
+}
+
 METHOD(map_region)
 {
     unsigned char number;
@@ -41,7 +65,7 @@ METHOD(map_region)
     unsigned long long size, host;
     int readable, plain, writable, executable;
     PARSE("bIKKpppp", &number, &start, &size, &host, &readable, &plain, &writable, &executable);
-    core->regions[number] = (Region){start, (uint8_t *)(uintptr_t)host, readable, plain, writable, executable};
+    core->regions[number] = (Region){start, size, (uint8_t *)(uintptr_t)host, readable, plain, writable, executable};
     memset(core->region_of_page + (start >> PAGE_BITS), number, size >> PAGE_BITS);
     Py_RETURN_NONE;
 }
@@ -77,7 +101,9 @@ METHOD(run)
     int block_open;
     PARSE("Kip", &start, &core->blocks_allowed, &block_open);
     core->memoising = core->blocks_allowed < 0;
-    core->block_open = block_open;
+    core->is_untimed = !core->memoising || block_open;
+    core->blocks_allowed = core->memoising ? 1 : core->blocks_allowed;
+    core->horizon = 0;
     core->stop_reason = STOP_OUTSIDE;
     core->device_bytes = core->device_bytes_done = 0;
     int error = core->uc_start(core->uc, start, 0, 0, 0);
@@ -116,16 +142,17 @@ METHOD(add_block)
     Py_ssize_t ops_size, slots_size, probes_size, code_size;
     PARSE("IIy#y#y#y#", &block.address, &block.flags, &ops, &ops_size, &slots, &slots_size,
           &probes, &probes_size, &code, &code_size);
-    Block *copy = core->block_count < MAX_NODES ? malloc(sizeof block + ops_size + slots_size + probes_size + code_size) : NULL;
+    size_t size = sizeof block + ops_size + slots_size + probes_size + code_size;
+    Block *copy = core->block_count < MAX_NODES ? malloc(size) : NULL;
     if (!copy)
         return PyErr_NoMemory();
     block.size = code_size;
     block.probe_count = probes_size / sizeof(Probe);
-    block.ops = memcpy(copy + 1, ops, ops_size);
-    block.slots = memcpy((char *)block.ops + ops_size, slots, slots_size);
+    block.slots = memcpy((char *)copy->ops + ops_size, slots, slots_size);
     block.probes = memcpy((char *)block.slots + slots_size, probes, probes_size);
     block.code = memcpy((char *)block.probes + probes_size, code, code_size);
     *copy = block;
+    memcpy(copy->ops, ops, ops_size);
     core->blocks[core->block_count] = copy;
     return PyLong_FromUnsignedLong(core->block_count++);
 }
@@ -160,16 +187,8 @@ METHOD(ask)
     word given = answer(core, kind, &question);
     if (core->failed)
         return unless_failed(core, false, 0);
-    Node *node = &core->nodes[tip];
-    if (tip) {
-        node->kind = kind;
-        node->question = question;
-        if (kind == ASK_CACHE)
-            extend_run(core, node);
-        if (!(node = child(core, node, given)))
-            return NULL;
-    }
-    return Py_BuildValue("In", given, node - core->nodes);
+    Node *next = tip ? record(core, &core->nodes[tip], kind, &question, given) : core->nodes;
+    return next ? Py_BuildValue("In", given, next - core->nodes) : NULL;
 }
 
 METHOD(set_leaf)
@@ -180,6 +199,7 @@ METHOD(set_leaf)
     Node *leaf = &core->nodes[tip];
     leaf->kind = LEAF;
     leaf->effect = effect;
+    leaf->count = 0;
     leaf->ends_block = !next;
     leaf->next = next ? &core->nodes[next] : NULL;
     leaf->device_bytes = device_bytes;
@@ -207,7 +227,7 @@ METHOD(open_block)
 {
     unsigned root;
     PARSE("I", &root);
-    return PyBool_FromLong(open_block(core, &core->nodes[root]));
+    return PyBool_FromLong(open_block(core, &core->nodes[root], core->nodes[root].block));
 }
 
 METHOD(advance_if_early)
@@ -215,7 +235,7 @@ METHOD(advance_if_early)
     (void)args;
     for (int i = 0; i < MAX_CACHES; i++)
         cache_copy(&core->caches[i], true);
-    Node *leaf = find_leaf(core);
+    Node *leaf = find_leaf(core, core->pending);
     bool is_early = leaf && core->now + leaf->effect.cycles < core->deadline;
     for (int i = 0; !is_early && i < MAX_CACHES; i++)
         cache_copy(&core->caches[i], false);
@@ -233,7 +253,21 @@ METHOD(commit)
 {
     Effect effect;
     PARSE(EFFECT_FORMAT, EFFECT_FIELDS(effect));
-    return none_if(commit(core, &effect));
+    if (effect.flow != FLOW_NONE)
+        return none_if(commit(core, &effect));
+    inherit(core, effect.inherited);
+    core->now += effect.cycles;
+    core->events = (core->events + effect.events) & EVENT_LANES;
+    Py_RETURN_NONE;
+}
+
+METHOD(pass_time)
+{
+    unsigned cycles;
+    PARSE("I", &cycles);
+    core->now += cycles;
+    core->context_since += cycles;
+    Py_RETURN_NONE;
 }
 
 METHOD(take_counts)
@@ -286,6 +320,7 @@ METHOD(take_context)
 {
     unsigned number;
     PARSE("I", &number);
+    settle_context(core);
     Context context = core->contexts[number];
     core->contexts[number] = (Context){0};
     return Py_BuildValue("KK", (unsigned long long)context.calls, (unsigned long long)context.cycles);
@@ -300,6 +335,7 @@ METHOD(swap_calls)
     PARSE("(IIIIy#)", &context, &function, &flow, &return_address, &frames, &size);
     PyObject *old = Py_BuildValue("IIIIy#", core->context, core->function, core->flow, core->return_address,
                                   core->frames, (Py_ssize_t)(core->depth * sizeof(Frame)));
+    settle_context(core);
     core->previous_context = core->context;
     core->context = context;
     core->function = function;
@@ -358,10 +394,11 @@ static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
 
 #define ROW(name) {#name, (PyCFunction)py_##name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {
-    ROW(attach), ROW(map_region), ROW(has_code), ROW(register), ROW(set_register), ROW(run), ROW(add_cache),
+    ROW(attach), ROW(find_registers),
+    ROW(map_region), ROW(has_code), ROW(register), ROW(set_register), ROW(run), ROW(add_cache),
     ROW(empty_cache), ROW(lookup), ROW(add_block), ROW(retire_block), ROW(add_root), ROW(ask), ROW(set_leaf),
     ROW(seek), ROW(position), ROW(open_block), ROW(advance_if_early), ROW(close_block), ROW(commit), ROW(take_counts),
-    ROW(clear_table), ROW(add_context), ROW(take_context), ROW(swap_calls), {0},
+    ROW(pass_time), ROW(clear_table), ROW(add_context), ROW(take_context), ROW(swap_calls), {0},
 };
 
 #define FIELD(name, type) {#name, type, offsetof(Core, name), 0, NULL}
