@@ -22,7 +22,7 @@ static inline __attribute__((always_inline)) bool cache_lookup(Cache *cache, wor
 
     if (cache->random) {
         if (!hit) {
-            *cache->seed = *cache->seed * 1664525 + 1013904223; /* Numerical Recipes' generator; its high bits are good */
+            *cache->seed = *cache->seed * 1664525 + 1013904223; /* from Numerical Recipes; use the high bits */
             lines[way = set * cache->ways + (*cache->seed >> 16) % cache->ways].line = line;
         }
         *hint = way;

@@ -27,7 +27,8 @@ bool on_tlb_fill(void *uc, uint64_t page, int access, void *result, void *data)
         core->code_written = true;
         core->horizon = 0;
     }
-    *(TlbEntry *)result = (TlbEntry){page, UC_PROT_READ | (writable ? UC_PROT_WRITE : 0) | (has_code ? UC_PROT_EXEC : 0)};
+    int permissions = UC_PROT_READ | (writable ? UC_PROT_WRITE : 0) | (has_code ? UC_PROT_EXEC : 0);
+    *(TlbEntry *)result = (TlbEntry){page, permissions};
     return region != core->regions;
 }
 

@@ -5,7 +5,8 @@
 #define METHOD(name) static PyObject *py_##name(Core *core, PyObject *args)
 #define PARSE(...) if (!PyArg_ParseTuple(args, __VA_ARGS__)) return NULL
 #define EFFECT_FORMAT "(IIKIIII)"
-#define EFFECT_FIELDS(e) &(e).cycles, &(e).inherited, &(e).events, &(e).function, &(e).address, &(e).return_address, &(e).flow
+#define EFFECT_FIELDS(e) \
+    &(e).cycles, &(e).inherited, &(e).events, &(e).function, &(e).address, &(e).return_address, &(e).flow
 
 static PyObject *none_if(bool succeeded)
 {

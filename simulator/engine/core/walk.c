@@ -124,7 +124,8 @@ void on_block(void *uc, uint64_t address, uint32_t size, void *data)
         return;
     }
     Node *leaf = core->last_leaf;
-    if (RARELY(!leaf->next || leaf->next_block->size != size || leaf->next_block->flags & (core->stop_flags | BLOCK_STALE)
+    if (RARELY(!leaf->next || leaf->next_block->size != size
+               || leaf->next_block->flags & (core->stop_flags | BLOCK_STALE)
                || core->now + leaf->next_worst_cycles >= core->horizon)
         && !admit(core, address, size))
         return;
