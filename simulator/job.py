@@ -3,19 +3,23 @@
 import gc
 import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from simulator.arguments import parse_argument
 from simulator.boards.loader import load_board
+from simulator.boards.schema import Board
+from simulator.detail import Trace
 from simulator.errors import InputError
 from simulator.machine import Machine
+from simulator.program.image import Program
 from simulator.program.loader import load_program
 from simulator.result import Result
 
 DEFAULT_BOARD = "cortex-m4"
+
+Progress = Callable[[int], None] | None
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -38,11 +42,16 @@ class Job(Struct, frozen=True, kw_only=True):
     max_cycles: int | None = None
     reference: bool = False
 
-    def measure(self, progress: Callable[[int], None] | None = None) -> tuple[Result, list[int]]:
+    def measure(
+        self, progress: Progress = None, *, detail: bool = False, loaded: tuple[Program, Board] | None = None
+    ) -> tuple[Result, list[int]]:
         """The first run's result, with the warnings of all and the first failing exit code; and each run's cycles."""
         cycles: list[int] = []
         finished = 0
-        results = self._results(progress and (lambda running: progress(finished + running)))
+        program, board = loaded or self.load()
+        results = self.results(
+            program, board, progress and (lambda running: progress(finished + running)), detail=detail
+        )
         first = None
         for result in results:
             cycles.append(result.cycles)
@@ -56,35 +65,65 @@ class Job(Struct, frozen=True, kw_only=True):
             raise InputError("--runs must be at least 1")
         return first, cycles
 
-    def _results(self, progress: Callable[[int], None] | None) -> Iterator[Result]:
-        place = {what.lower(): region for what, region in self.place.items()}
-        data_region = place.pop("data", None)
-        self._check_flags(place)
-        arguments = [parse_argument(text) for text in self.args]
+    def load(self) -> tuple[Program, Board]:
+        """Check the flags, and load or build the program."""
+        self._check_flags(self.call_place)
+        for text in self.args:  # before a build, which is slower
+            parse_argument(text)
+        data_region = self._place.get("data")
         board = load_board(DEFAULT_BOARD if self.board is None else self.board, self.clock)
         program = load_program(self.files, board, cc=self.cc, cflags=self._split_cflags(), data_region=data_region)
         if program.toolchain is None and (self.cc or self.cflags or data_region):
             raise InputError(f"{program.name} is built already; --cc, --cflags and --place data= are for sources")
-        new_machine = partial(
-            Machine,
+        return program, board
+
+    def machine(
+        self, program: Program, board: Board, seed: int | None = None, progress: Progress = None, detail: bool = False
+    ) -> Machine:
+        return Machine(
             program,
             board,
             reference=self.reference,
-            place=place,
+            place=self.call_place,
+            seed=self.seed if seed is None else seed,
             max_cycles=self.max_cycles,
             progress=progress,
+            detail=detail,
         )
+
+    def results(
+        self,
+        program: Program,
+        board: Board,
+        progress: Progress = None,
+        *,
+        detail: bool = False,
+        trace: Trace | None = None,
+    ) -> Iterator[Result]:
+        """Of each run, as it is asked for. Equal jobs give equal results, with or without detail."""
         if self.call is None:
             for seed in range(self.seed, self.seed + self.runs):
                 if seed > self.seed:
                     gc.collect()  # an engine is a cycle of objects, and holds megabytes that Python does not count
-                yield new_machine(seed=seed).run(
-                    until_output=self.until_output, start=self.start, stop=self.stop, returns=self.returns
+                yield self.machine(program, board, seed, progress, detail).run(
+                    until_output=self.until_output, start=self.start, stop=self.stop, returns=self.returns, trace=trace
                 )
         else:
-            machine = new_machine(seed=self.seed)
+            machine = self.machine(program, board, None, progress, detail)
+            arguments = [parse_argument(text) for text in self.args]
             for _ in range(self.runs):
-                yield machine.call(self.call, *arguments, setup=self.setup, warmup=self.warmup, returns=self.returns)
+                yield machine.call(
+                    self.call, *arguments, setup=self.setup, warmup=self.warmup, returns=self.returns, trace=trace
+                )
+
+    @property
+    def call_place(self) -> dict[str, str]:
+        """The regions of the stack and the buffers, as a Machine takes them."""
+        return {what: region for what, region in self._place.items() if what != "data"}
+
+    @property
+    def _place(self) -> dict[str, str]:
+        return {what.lower(): region for what, region in self.place.items()}
 
     def _check_flags(self, place: Mapping[str, str]) -> None:
         if self.call is None:

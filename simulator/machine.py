@@ -20,8 +20,9 @@ from simulator.arguments import (
     word,
 )
 from simulator.boards.schema import Board
+from simulator.detail import Trace
 from simulator.engine import open_engine
-from simulator.engine.protocol import Controls, Run
+from simulator.engine.protocol import Controls, Run, Tracing
 from simulator.errors import InputError
 from simulator.layout import Layout
 from simulator.program.image import Program
@@ -41,16 +42,19 @@ class Machine:
         seed: int = 0,
         max_cycles: int | None = None,
         progress: Callable[[int], None] | None = None,
+        detail: bool = False,
     ) -> None:
         """`place` names the regions of a call's "stack" and "args". `seed` starts `random:` and the chip's generator.
 
-        `max_cycles` bounds each call or run, and `progress` hears its cycles now and then.
+        `max_cycles` bounds each call or run, and `progress` hears its cycles now and then. With `detail`,
+        results have each instruction and calling context.
         """
         self._program = program
         self._engine = open_engine(program, board, reference=reference, seed=seed)
         self._layout = Layout(program, self._engine.board, place or {})
         self._measured_error = measured_error(board)
         self._random = Random(seed)
+        self._has_detail = detail
         self._controls = Controls(max_cycles=max_cycles, progress=progress)
 
     def call(
@@ -61,15 +65,18 @@ class Machine:
         setup: str | int | None = None,
         warmup: int = 0,
         returns: str = "u32",
+        trace: Trace | None = None,
     ) -> Result:
         """Time a function from its first instruction through its return, with cold caches unless `warm`.
 
         An int is a word, a float an f32, bytes a buffer that lasts until the next call, and a string any form of
         `--arg`. `setup` is called first, then the function `warmup` times, untimed and with the same buffers.
+        A `trace` records steps of the timed call in the result's detail.
         """
         result_type = Type.named(returns)
         function = self._function(symbol)
         untimed = [] if setup is None else [self._function(setup)]
+        timed = self._traced(self._controls, trace)
         self._layout.release()
         values, buffers = self._lay_out(arguments)
         passed = pass_arguments(values, self._program.hard_float)
@@ -80,7 +87,8 @@ class Machine:
         for index in range(len(untimed) + warmup + 1):
             self._engine.write(stack.stop, passed.stack)  # a function may change the arguments on its stack
             address = untimed[index] if index < len(untimed) else function
-            run = self._engine.call(address, passed.registers, stack, self._controls, warm or index > len(untimed))
+            controls = timed if index == len(untimed) + warmup else self._controls
+            run = self._engine.call(address, passed.registers, stack, controls, warm or index > len(untimed))
             output, warnings = output + run.output, [*warnings, *run.warnings]
             if run.ending != "return":
                 name = self._program.symbols.function_at(address).name
@@ -89,7 +97,7 @@ class Machine:
                 warnings.append(f"{name} did not return: it ended by {run.ending}")
         run = replace(run, output=output, warnings=warnings)
         contents = [self._engine.read(span.start, len(span)) for span in buffers]
-        return self._result(run, result_type, contents)
+        return self._result(run, result_type, contents, trace)
 
     def run(
         self,
@@ -98,6 +106,7 @@ class Machine:
         start: str | int | None = None,
         stop: str | int | None = None,
         returns: str = "u32",
+        trace: Trace | None = None,
     ) -> Result:
         """Run from reset until the program exits, hits a breakpoint, idles for good or prints `until_output`.
 
@@ -108,8 +117,8 @@ class Machine:
             raise InputError("the text to wait for is empty")
         count_from, count_to = (None if place is None else self._address(place) & ~1 for place in (start, stop))
         controls = replace(self._controls, until_output=until_output, count_from=count_from, count_to=count_to)
-        run = self._engine.boot(controls)
-        return self._result(run, result_type, [])
+        run = self._engine.boot(self._traced(controls, trace))
+        return self._result(run, result_type, [], trace)
 
     def allocate(self, content: bytes | int) -> int:
         """The address of a new buffer that lasts as long as the machine: these bytes, or this many zeros."""
@@ -126,6 +135,13 @@ class Machine:
 
     def _address(self, place: str | int) -> int:
         return self._program.symbols.address_of(str(place))
+
+    def _traced(self, controls: Controls, trace: Trace | None) -> Controls:
+        if trace is None:
+            return controls
+        start = None if trace.start is None else self._address(trace.start) & ~1
+        tracing = Tracing(limit=trace.limit, start=start, arrivals_skipped=trace.skip, only=frozenset(trace.only))
+        return replace(controls, tracing=tracing)
 
     def _pointer(self, name: str) -> int:
         """As C would take it: a function's has the Thumb bit."""
@@ -168,8 +184,12 @@ class Machine:
                     values.append(value)
         return values, list(buffers.values())
 
-    def _result(self, run: Run, returns: Type, buffers: Sequence[bytes]) -> Result:
+    def _result(self, run: Run, returns: Type, buffers: Sequence[bytes], trace: Trace | None) -> Result:
         names = result_registers(returns, self._program.hard_float)
         value = returns.unpack(b"".join(self._engine.register(name).to_bytes(4, "little") for name in names))
         result = profile(run, self._program, self._engine.board, value, buffers)
+        if self._has_detail or trace:
+            from simulator.analysis.listing import detail_of
+
+            result = replace(result, detail=detail_of(run, self._program, self._engine.board))
         return replace(result, measured_error=self._measured_error)

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from simulator.analysis.accuracy import MeasuredError
+from simulator.detail import Detail
 
 
 class FunctionProfile(Struct, frozen=True, kw_only=True):
@@ -10,6 +11,7 @@ class FunctionProfile(Struct, frozen=True, kw_only=True):
 
     name: str
     address: int
+    size_bytes: int = 0
     calls: int
     cycles_self: int
     cycles_inclusive: int
@@ -35,6 +37,8 @@ class Result(Struct, frozen=True, kw_only=True):
     store_instructions: int
     load_use_pairs: int
     stack_bytes: int
+    code_bytes: int = 0
+    """Of the whole program's executable sections, with the constants in them."""
     return_value: int | float
     buffers: list[str] = []
     output: str = ""
@@ -47,6 +51,8 @@ class Result(Struct, frozen=True, kw_only=True):
     """Of this board's predictions against real chips; None if there is no such evidence."""
     functions: list[FunctionProfile]
     """Costliest first, by own cycles."""
+    detail: Detail | None = None
+    """Only on request."""
 
     @property
     def milliseconds(self) -> float:

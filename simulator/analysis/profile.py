@@ -27,6 +27,7 @@ def profile(run: Run, program: Program, board: Board, return_value: int | float,
         FunctionProfile(
             name=function.name,
             address=function.start,
+            size_bytes=_size_bytes(function, program),
             calls=calls[function],
             cycles_self=cycles[function].total(),
             cycles_inclusive=inclusive[function],
@@ -54,6 +55,7 @@ def profile(run: Run, program: Program, board: Board, return_value: int | float,
         store_instructions=all_counts["store_instructions"],
         load_use_pairs=all_counts["load_use_pairs"],
         stack_bytes=run.stack_bytes,
+        code_bytes=sum(end - start for start, end in program.code_spans),
         return_value=return_value,
         buffers=[buffer.hex() for buffer in buffers],
         output=run.output.decode(errors="backslashreplace"),
@@ -62,6 +64,11 @@ def profile(run: Run, program: Program, board: Board, return_value: int | float,
         warnings=list(dict.fromkeys((*program.warnings, *run.warnings))),
         functions=functions,
     )
+
+
+def _size_bytes(function: Function, program: Program) -> int:
+    """Code that is made at run time has no known size."""
+    return sum(function.end - function.start for start, end in program.code_spans if start <= function.start < end)
 
 
 def _stalls(cycles: Counter[str]) -> dict[str, int]:

@@ -1,0 +1,82 @@
+"""From the engine's counts to the detail of a result: each instruction, calling context and recorded step."""
+
+from collections import Counter, defaultdict
+
+from simulator.analysis.blame import Blame
+from simulator.boards.schema import Board
+from simulator.detail import CallContext, Charge, Detail, InstructionProfile, Step
+from simulator.engine.protocol import Run
+from simulator.isa.instruction import Instruction
+from simulator.program.image import Program
+from simulator.timing import BUSY
+
+
+def detail_of(run: Run, program: Program, board: Board) -> Detail:
+    function_at = program.symbols.function_at
+    contexts = [
+        CallContext(
+            parent=each.parent, function=function_at(each.function).name, calls=each.calls, cycles_self=each.cycles
+        )
+        for each in run.contexts
+    ]
+    steps = [
+        Step(
+            address=each.instruction.address,
+            function=function_at(each.instruction.address).name,
+            text=each.instruction.text,
+            executed=each.executed,
+            cycle=each.cycle,
+            charges=[Charge(*charge) for charge in each.charges],
+            access_address=each.access_address,
+        )
+        for each in run.steps
+    ]
+    return Detail(listing=_listing(run, program, board), contexts=contexts, steps=steps)
+
+
+def _listing(run: Run, program: Program, board: Board) -> list[InstructionProfile]:
+    # Code that is rewritten, or entered both inside and outside an IT block, has several decodings at one address.
+    decodings: dict[int, list[Instruction]] = defaultdict(list)
+    for instruction in run.tallies:
+        decodings[instruction.address].append(instruction)
+    usual = {address: max(each, key=lambda one: run.tallies[one].reached) for address, each in decodings.items()}
+    charges: dict[int, dict[str, int]] = defaultdict(dict)
+    for (address, cause), cycles in sorted(run.charges.items()):
+        if cycles:
+            charges[address][cause] = cycles
+    regions: dict[int, Counter[str]] = defaultdict(Counter)
+    for (instruction, region), times in run.accesses.items():
+        regions[instruction.address][region] += times
+    blame = Blame(usual, board)
+
+    def line(address: int) -> InstructionProfile:
+        # The edge of a timed stretch can leave cycles to an instruction that began outside it.
+        instruction, function = usual.get(address), program.symbols.function_at(address)
+        tallies = [(each.access, run.tallies[each]) for each in decodings[address]]
+        executed = sum(tally.executed for _, tally in tallies)
+        moved = [(access.is_store, access.register_count * tally.executed) for access, tally in tallies if access]
+        stalls = {cause: cycles for cause, cycles in charges[address].items() if cause != BUSY}
+        return InstructionProfile(
+            address=address,
+            size_bytes=instruction.size if instruction else 0,
+            function=function.name,
+            offset=address - function.start,
+            text=instruction.text if instruction else "(outside the timed stretch)",
+            kind=instruction.kind if instruction else "",
+            source=program.source_line(address),
+            target=instruction.target if instruction else None,
+            count=sum(tally.reached for _, tally in tallies),
+            executed=executed,
+            cycles=sum(charges[address].values()),
+            stalls=stalls,
+            caused_by={
+                cause: blame.culprit(instruction, cause, cycles, executed).address if instruction else address
+                for cause, cycles in stalls.items()
+            },
+            loads=sum(count for is_store, count in moved if not is_store),
+            stores=sum(count for is_store, count in moved if is_store),
+            load_use_pairs=sum(tally.load_use_pairs for _, tally in tallies),
+            regions=dict(sorted(regions[address].items())),
+        )
+
+    return [line(address) for address in sorted({*usual, *charges})]
