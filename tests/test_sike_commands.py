@@ -57,6 +57,8 @@ def test_a_seed_of_ones_own_gives_json_an_image_and_a_vector_that_can_be_checked
         {"count": 5, "failures": ["ss differs from the file"]},
     ]
     assert "vector 5" in result.stderr
+    spread = invoke("sike", "--kat", vectors, "--format", "json", "--jobs", 2)
+    assert (spread.exit_code, spread.stdout, spread.stderr) == (1, result.stdout, result.stderr)
 
 
 def test_sidh_lists_its_four_steps():

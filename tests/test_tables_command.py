@@ -225,3 +225,14 @@ def test_a_folder_that_cannot_be_made_is_refused_before_any_work(tmp_path):
     result = tables(tmp_path / "file" / "reports", *SMALL)
     assert (result.exit_code, executed(result)) == (2, [])
     assert "cannot make the folder" in result.stderr
+
+
+def test_several_processes_write_the_same_files_and_check_the_same_figures(written, tmp_path):
+    result = tables(tmp_path, *SMALL, "--jobs", "2")
+    assert (result.exit_code, len(executed(result))) == (0, 14)
+    assert contents(tmp_path) == contents(written)
+    assert executed(tables(tmp_path, *SMALL, "--jobs", "2")) == []
+    edit(tmp_path / "cells.json", '"stack":', '"stack":1')
+    checked = tables(tmp_path, *SMALL, "--check", "--full", "--jobs", "2")
+    assert (checked.exit_code, len(executed(checked))) == (1, 14)
+    assert "execution gives other figures" in checked.stderr

@@ -1,16 +1,15 @@
 """What `boardless sike` and `boardless sidh` share."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import click
 
 from simulator.boards.loader import load_board
 from simulator.commands.options import Command, board_options, build_options, machine_options
-from simulator.commands.progress import progress_line
 from simulator.errors import InputError
 from simulator.files import write_whole
 from simulator.firmware.sike.parameters import SETS, ParameterSet
@@ -62,8 +61,8 @@ class Workload:
     cc: str | None
     cflags: str | None
 
-    @contextmanager
-    def machine(self, parameters: ParameterSet, seed: bytes, label: str) -> Iterator[Machine]:
+    def build(self, parameters: ParameterSet, seed: bytes) -> Callable[..., Machine]:
+        """What makes a machine with the image on it, given at most `progress`. It can go to another process."""
         board = load_board(self.board or _DEFAULT_BOARD, self.clock)
         try:
             flags = shlex.split(self.cflags or "")
@@ -72,15 +71,10 @@ class Workload:
         # Calls are handed their inputs, so one cached image serves every seed that is not to be saved in it.
         saved_seed = seed if self.save_elf else None
         program = build_sike(parameters.name, board, arith=self.arith, cc=self.cc, cflags=flags, seed=saved_seed)
-        with progress_line(label) as progress:
-            machine = Machine(
-                program,
-                board,
-                reference=self.reference,
-                place=self.place,
-                max_cycles=self.max_cycles,
-                progress=progress,
-            )
-            if self.save_elf:
-                write_whole(self.save_elf, program.image)
-            yield machine
+        new_machine = partial(
+            Machine, program, board, reference=self.reference, place=self.place, max_cycles=self.max_cycles
+        )
+        if self.save_elf:
+            new_machine()  # a wrong --place must leave no file
+            write_whole(self.save_elf, program.image)
+        return new_machine

@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from simulator.commands.isogeny_options import DEFAULT_SET, SETTINGS, Workload, chosen_seed, workload_options
 from simulator.commands.options import emit, output_options, top_option, warn
+from simulator.commands.progress import progress_line
 from simulator.errors import CheckError
 from simulator.firmware.sike.parameters import load_set
 from simulator.render.sike import operation_rows, print_operations
@@ -31,8 +32,9 @@ def command(
     parameters = load_set(DEFAULT_SET if name is None else name)
     seed_bytes = chosen_seed(seed)
     title = f"SIDH{parameters.name}"
-    with workload.machine(parameters, seed_bytes, title) as machine:
-        run = run_exchange(machine, parameters, seed_bytes)
+    new_machine = workload.build(parameters, seed_bytes)
+    with progress_line(title) as progress:
+        run = run_exchange(new_machine(progress=progress), parameters, seed_bytes)
     verdict = f"FAILED: {run.failures[0]}" if run.failures else "Alice and Bob arrive at the same secret"
     notes = [("Check", verdict), ("Arithmetic", ARITHMETIC[workload.arith])]
     warn(warning for result in run.operations.values() for warning in result.warnings)

@@ -7,24 +7,28 @@ import click
 from msgspec.structs import asdict
 
 from simulator.commands.isogeny_options import DEFAULT_SET, SETTINGS, Workload, chosen_seed, workload_options
+from simulator.commands.jobs_option import jobs_option
 from simulator.commands.options import emit, output_options, top_option, warn
+from simulator.commands.progress import progress_line
 from simulator.errors import CheckError, InputError
 from simulator.firmware.sike.parameters import load_set
 from simulator.render.sike import operation_rows, print_operations
 from simulator.studies.sike.build import ARITHMETIC
-from simulator.studies.sike.runs import KemRun, run_kem
+from simulator.studies.sike.runs import KemRun, run_kem, run_vectors
 from simulator.studies.sike.vectors import Vector, read_vectors
 
 
 @click.command("sike", context_settings=SETTINGS)
 @workload_options
 @click.option("--kat", type=click.Path(path_type=Path), metavar="FILE.rsp", help="Check every vector of this file.")
+@jobs_option
 @output_options
 @top_option
 def command(
     name: str | None,
     seed: str | None,
     kat: Path | None,
+    jobs: int,
     output_format: str | None,
     output: Path | None,
     top: int,
@@ -44,15 +48,19 @@ def command(
         parameters, vectors = read_vectors(kat, parameters if name else None)
     first_seed = vectors[0].seed if vectors else chosen_seed(seed)
     title = f"SIKE{parameters.name}"
-    with workload.machine(parameters, first_seed, title) as machine:
-        run = run_kem(machine, parameters, first_seed, vectors[0] if vectors else None)
-        failures = [run.failures, *(run_kem(machine, parameters, each.seed, each).failures for each in vectors[1:])]
+    new_machine = workload.build(parameters, first_seed)
+    with progress_line(title) as progress:
+        if vectors:
+            runs = run_vectors(new_machine, parameters, vectors, jobs, progress)
+        else:
+            runs = [run_kem(new_machine(progress=progress), parameters, first_seed)]
+    run = runs[0]
 
     document = {**asdict(run), "arith": workload.arith}
     problems = run.failures
     verdict = _verdict(run)
     if vectors:
-        checks = list(zip(vectors, failures, strict=True))
+        checks = list(zip(vectors, (each.failures for each in runs), strict=True))
         document["vectors"] = [{"count": vector.count, "failures": failed} for vector, failed in checks]
         problems = [f"vector {vector.count}: {', '.join(failed)}" for vector, failed in checks if failed]
         verdict = f"{len(vectors) - len(problems)} of {len(vectors)} vectors of {kat} match; figures are for the first"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from simulator.commands.jobs_option import jobs_option
 from simulator.commands.progress import progress_line
 from simulator.errors import CheckError, InputError
 from simulator.studies.tables.catalogue import REPORTS, choose
@@ -43,7 +44,8 @@ def _watch(name: str) -> Iterator[Callable[[int], None] | None]:
 @click.option("--bits", multiple=True, metavar="N,...", help="Table 2 for these sizes, each as the report bits-N.")
 @click.option("--check", is_flag=True, help="Write nothing, and fail if anything is stale.")
 @click.option("--full", is_flag=True, help="Execute every cell again, stale or not.")
-def command(names: tuple[str, ...], output: Path, bits: tuple[str, ...], check: bool, full: bool) -> None:
+@jobs_option
+def command(names: tuple[str, ...], output: Path, bits: tuple[str, ...], check: bool, full: bool, jobs: int) -> None:
     """Regenerate the papers' tables and our figures.
 
     Each report is written as Markdown, CSV and LaTeX. With no NAME and no --bits, all are, with an index. Only stale
@@ -51,13 +53,13 @@ def command(names: tuple[str, ...], output: Path, bits: tuple[str, ...], check: 
     """
     builders = choose(names, _parse_sizes(bits))
     if not check:
-        executed, kept, written = update_reports(output, builders, full, _watch)
+        executed, kept, written = update_reports(output, builders, full, _watch, jobs)
         click.echo(f"{output}: cells executed {executed}, cells kept {kept}, files written {len(written)}")
     elif not output.is_dir():
         raise CheckError(
             f"there is no folder {output} to check; `boardless tables` writes it, and --output names another"
         )
-    elif problems := check_reports(output, builders, full, _watch):
+    elif problems := check_reports(output, builders, full, _watch, jobs):
         advice = f"run the same command without --check to bring {output} up to date"
         raise CheckError("\n  ".join([f"stale reports; {advice}:", *problems]))
     else:

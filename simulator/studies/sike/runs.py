@@ -1,9 +1,13 @@
 """SIKE and SIDH executed on a machine that holds the image of `build_sike`. Each operation starts with cold caches."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
+
 from msgspec import Struct
 
 from simulator.firmware.sike.parameters import ParameterSet
 from simulator.machine import Machine
+from simulator.parallel import in_order, process_count
 from simulator.result import Result
 from simulator.studies.sike.vectors import OUTPUTS, NistGenerator, Vector, digest, kem_inputs, official_seeds
 
@@ -71,6 +75,27 @@ def run_kem(machine: Machine, parameters: ParameterSet, seed: bytes, expected: V
         failures=failures,
         operations={"keygen": keygen, "encaps": encaps, "decaps": decaps},
     )
+
+
+def run_vectors(
+    new_machine: Callable[..., Machine],
+    parameters: ParameterSet,
+    vectors: Sequence[Vector],
+    jobs: int = 1,
+    progress: Callable[[int], None] | None = None,
+) -> list[KemRun]:
+    """Each process takes one stretch of the vectors, since a machine's first run costs more than its later ones."""
+    count, total = process_count(jobs, len(vectors)), len(vectors)
+    stretches = [vectors[index * total // count : (index + 1) * total // count] for index in range(count)]
+    work = partial(_run_stretch, partial(new_machine, progress=progress if count == 1 else None), parameters)
+    return [run for runs in in_order(work, stretches, count) for run in runs]
+
+
+def _run_stretch(
+    new_machine: Callable[[], Machine], parameters: ParameterSet, vectors: Sequence[Vector]
+) -> list[KemRun]:
+    machine = new_machine()
+    return [run_kem(machine, parameters, vector.seed, vector) for vector in vectors]
 
 
 def run_exchange(machine: Machine, parameters: ParameterSet, seed: bytes) -> ExchangeRun:

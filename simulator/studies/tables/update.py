@@ -4,7 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import msgspec
 
 from simulator.errors import InputError
 from simulator.files import read_bytes, write_whole
+from simulator.parallel import in_order
 from simulator.program.toolchain import Toolchain
 from simulator.render.page import Page, Picture
 from simulator.render.page_csv import page_to_csv
@@ -46,6 +47,21 @@ def _execute(job: Job, watch: Watch) -> Cell:
         figures, compiler = job.execute(progress)
     gc.collect(1)  # a finished machine holds megabytes until then, and is too young to need a full collection
     return Cell(**digests._asdict(), compiler=compiler, figures=figures)
+
+
+def _execute_ahead(
+    builders: Builders, is_due: Callable[[Job], bool], processes: int, watch: Watch
+) -> Iterator[tuple[Job, Cell]]:
+    """With several processes, execute the due jobs that the pages are about to ask for one by one."""
+    if processes == 1:
+        return
+    asked: dict[Job, Figures] = defaultdict(lambda: defaultdict(lambda: 1))
+    for build in builders.values():
+        build(asked.__getitem__)  # no page chooses its jobs by their figures
+    due = list(filter(is_due, asked))
+    for job, cell in zip(due, in_order(partial(_execute, watch=_unwatched), due, processes), strict=True):
+        with watch(str(job)):
+            yield job, cell
 
 
 def _build(build: Callable[[Look], Page], cell_of: Callable[[Job], Cell]) -> Page:
@@ -103,7 +119,9 @@ def _render(content: str | Picture) -> str | bytes:
     return to_png(content.chart, _stamp(content))
 
 
-def update_reports(folder: Path, builders: Builders, full: bool = False, watch: Watch = _unwatched) -> Update:
+def update_reports(
+    folder: Path, builders: Builders, full: bool = False, watch: Watch = _unwatched, processes: int = 1
+) -> Update:
     """Execute the stale cells, or all if `full`. Each is stored at once, so an interrupted run loses little."""
     _make_folder(folder)
     cells: dict[str, Cell] = {}
@@ -113,17 +131,21 @@ def update_reports(folder: Path, builders: Builders, full: bool = False, watch: 
     executed: dict[str, bool] = {}
 
     @cache
-    def cell_of(job: Job) -> Cell:
-        name = str(job)
-        cell = cells.get(name)
-        executed[name] = (
-            full or not cell or bool(changes(cell, digests_of(job))) or not cell.compiler.startswith(version)
-        )
-        if executed[name]:
-            cells[name] = _execute(job, watch)
-            write_cells(folder, cells)
-        return cells[name]
+    def is_due(job: Job) -> bool:
+        cell = cells.get(str(job))
+        return full or not cell or bool(changes(cell, digests_of(job))) or not cell.compiler.startswith(version)
 
+    def store(job: Job, cell: Cell) -> None:
+        cells[str(job)], executed[str(job)] = cell, True
+        write_cells(folder, cells)
+
+    def cell_of(job: Job) -> Cell:
+        if not executed.setdefault(str(job), False) and is_due(job):
+            store(job, _execute(job, watch))
+        return cells[str(job)]
+
+    for job, cell in _execute_ahead(builders, is_due, processes, watch):
+        store(job, cell)
     pages = {name: _build(build, cell_of) for name, build in builders.items()}
     files = {name: _render(content) for name, content in _differing(folder, pages)}
     for name, data in files.items():
@@ -134,16 +156,24 @@ def update_reports(folder: Path, builders: Builders, full: bool = False, watch: 
     return Update(sum(executed.values()), len(executed) - sum(executed.values()), list(files))
 
 
-def check_reports(folder: Path, builders: Builders, full: bool = False, watch: Watch = _unwatched) -> list[str]:
+def check_reports(
+    folder: Path, builders: Builders, full: bool = False, watch: Watch = _unwatched, processes: int = 1
+) -> list[str]:
     """A line for each thing that is stale. It writes nothing, and executes nothing unless `full`."""
     cells = read_cells(folder)
+
+    def is_due(job: Job) -> bool:
+        return str(job) in cells and not changes(cells[str(job)], digests_of(job))
+
+    again = dict(_execute_ahead(builders, is_due, processes, watch)) if full else {}
 
     @cache
     def staleness(job: Job) -> str:
         cell = cells[str(job)]
         if changed := changes(cell, digests_of(job)):
             return f"the {' and the '.join(changed)} changed"
-        return "execution gives other figures" if full and _execute(job, watch).figures != cell.figures else ""
+        differs = full and (again.get(job) or _execute(job, watch)).figures != cell.figures
+        return "execution gives other figures" if differs else ""
 
     problems = []
     pages = {}
