@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +75,11 @@ class Bench:
             sources["tick.c"] = f"#define TICK_CYCLES {tick_cycles}\n{(HERE / 'tick.c').read_text()}"
         return self.save(build_sources(sources, parameters, load_board(board), repeats=repeats).image)
 
+    def branchy(self, board: str, rounds: int, tick_cycles: int | None = None) -> str:
+        sources = [HERE / "branchy.c", HERE / "tick.c"] if tick_cycles else [HERE / "branchy.c"]
+        flags = [f"-DROUNDS={rounds}", f"-DTICK_CYCLES={tick_cycles}"]
+        return self.save(load_program(sources, load_board(board), cflags=flags).image)
+
     def against_qemu(self, what: str, elf: str, board: str, limit: float, *options: str) -> Iterator[Row]:
         qemu = ["qemu-system-arm", "-M", QEMU_MACHINES[board], "-nographic", "-semihosting", "-kernel", elf]
         ours, theirs = self.best(run(elf, board, *options), qemu)
@@ -94,8 +100,7 @@ def sike(bench: Bench) -> Iterator[Row]:
 
 
 def branchy(bench: Bench) -> Iterator[Row]:
-    program = load_program([HERE / "branchy.c"], load_board("mps2-an386"), cflags=[f"-DROUNDS={BRANCHY_ROUNDS}"])
-    yield from bench.against_qemu("Branchy C", bench.save(program.image), "mps2-an386", 5)
+    yield from bench.against_qemu("Branchy C", bench.branchy("mps2-an386", BRANCHY_ROUNDS), "mps2-an386", 5)
 
 
 def systick(bench: Bench) -> Iterator[Row]:
@@ -109,14 +114,19 @@ def caches(bench: Bench) -> Iterator[Row]:
 
 
 def tick(bench: Bench) -> Iterator[Row]:
-    plain, ticking = bench.best(*(run(bench.sike("stm32f407", 1, cycles), "stm32f407") for cycles in (None, 24_000)))
-    cycles = json.loads(ticking.output)["cycles"]
-    figure = (
-        f"{ticking.seconds / plain.seconds:.1f} times the run without it; "
-        f"{(ticking.seconds - plain.seconds) / (cycles / 24_000) * 1000:.2f} ms a tick; "
-        f"{cycles / ticking.seconds / 1e6:.0f} MHz"
-    )
-    yield Row("SIKEp434, a 1 kHz tick at 24 MHz", figure)
+    cycles_a_tick = 24_000
+    workloads: dict[str, Callable[[int | None], str]] = {
+        "SIKEp434": partial(bench.sike, "stm32f407", 1),
+        "Branchy C": partial(bench.branchy, "stm32f407", 200),
+    }
+    for name, build in workloads.items():
+        plain, ticking = bench.best(run(build(None), "stm32f407"), run(build(cycles_a_tick), "stm32f407"))
+        cycles = json.loads(ticking.output)["cycles"]
+        figure = (
+            f"{(ticking.seconds - plain.seconds) / (cycles / cycles_a_tick) * 1000:.1f} ms a tick: "
+            f"{ticking.seconds / plain.seconds:.1f} times the run without it, at {cycles / ticking.seconds / 1e6:.0f} MHz"
+        )
+        yield Row(f"{name}, a 1 kHz tick at 24 MHz", figure)
 
 
 def start_up(bench: Bench) -> Iterator[Row]:

@@ -168,7 +168,7 @@ class Session:
             self._set_halts()
         if flags & (USES_FP | MAY_SKIP_FP) or driver.cpu.switches_stack(instruction):
             self._core.deadline = 0  # the FP context may have changed
-        if instruction.flow is not Flow.NEXT:
+        if instruction.flow is not Flow.NEXT or flags & USES_FP:
             self._stepping = range(0)
         if flags & IDLES:
             self._reach_empty_loop(instruction)
