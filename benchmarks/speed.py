@@ -124,7 +124,8 @@ def tick(bench: Bench) -> Iterator[Row]:
         cycles = json.loads(ticking.output)["cycles"]
         figure = (
             f"{(ticking.seconds - plain.seconds) / (cycles / cycles_a_tick) * 1000:.1f} ms a tick: "
-            f"{ticking.seconds / plain.seconds:.1f} times the run without it, at {cycles / ticking.seconds / 1e6:.0f} MHz"
+            f"{ticking.seconds / plain.seconds:.1f} times the run without it, "
+            f"at {cycles / ticking.seconds / 1e6:.0f} MHz"
         )
         yield Row(f"{name}, a 1 kHz tick at 24 MHz", figure)
 
