@@ -1,30 +1,19 @@
 """A program on a board: call its functions or run it from reset, and learn what that costs."""
 
 from collections.abc import Callable, Mapping, Sequence
-from random import Random
 
 from msgspec.structs import replace
 
-from simulator.aapcs import pass_arguments, result_registers
+from simulator.aapcs import result_registers
 from simulator.analysis.accuracy import measured_error
 from simulator.analysis.profile import profile
-from simulator.arguments import (
-    ArgumentLike,
-    Buffer,
-    RandomBuffer,
-    SameBuffer,
-    SymbolAddress,
-    Type,
-    Value,
-    to_argument,
-    word,
-)
+from simulator.arguments import ArgumentLike, Type
 from simulator.boards.schema import Board
+from simulator.calling import Caller
 from simulator.detail import Trace
 from simulator.engine import open_engine
 from simulator.engine.protocol import Controls, Run, Tracing
 from simulator.errors import InputError
-from simulator.layout import Layout
 from simulator.program.image import Program
 from simulator.result import Result
 
@@ -51,9 +40,8 @@ class Machine:
         """
         self._program = program
         self._engine = open_engine(program, board, reference=reference, seed=seed)
-        self._layout = Layout(program, self._engine.board, place or {})
+        self._caller = Caller(program, self._engine.board, place or {}, seed)
         self._measured_error = measured_error(board)
-        self._random = Random(seed)
         self._has_detail = detail
         self._controls = Controls(max_cycles=max_cycles, progress=progress)
 
@@ -74,21 +62,22 @@ class Machine:
         A `trace` records steps of the timed call in the result's detail.
         """
         result_type = Type.named(returns)
-        function = self._function(symbol)
-        untimed = [] if setup is None else [self._function(setup)]
+        if warmup < 0:
+            raise InputError(f"warmup is a number of calls, and cannot be {warmup}")
+        function = self._caller.function(symbol)
+        untimed = [] if setup is None else [self._caller.function(setup)]
         timed = self._traced(self._controls, trace)
-        self._layout.release()
-        values, buffers = self._lay_out(arguments)
-        passed = pass_arguments(values, self._program.hard_float)
-        stack = self._layout.stack(len(passed.stack))
+        frame = self._caller.frame(arguments)
+        for address, data in frame.buffers:
+            self._engine.write(address, data)
 
         output = b""
         warnings: list[str] = []
         for index in range(len(untimed) + warmup + 1):
-            self._engine.write(stack.stop, passed.stack)  # a function may change the arguments on its stack
+            self._engine.write(frame.stack.stop, frame.stack_arguments)  # a function may change these
             address = untimed[index] if index < len(untimed) else function
             controls = timed if index == len(untimed) + warmup else self._controls
-            run = self._engine.call(address, passed.registers, stack, controls, warm or index > len(untimed))
+            run = self._engine.call(address, frame.registers, frame.stack, controls, warm or index > len(untimed))
             output, warnings = output + run.output, [*warnings, *run.warnings]
             if run.ending != "return":
                 name = self._program.symbols.function_at(address).name
@@ -96,7 +85,7 @@ class Machine:
                     raise InputError(f"{name} did not return before the timed call: it ended by {run.ending}")
                 warnings.append(f"{name} did not return: it ended by {run.ending}")
         run = replace(run, output=output, warnings=warnings)
-        contents = [self._engine.read(span.start, len(span)) for span in buffers]
+        contents = [self._engine.read(address, len(data)) for address, data in frame.buffers]
         return self._result(run, result_type, contents, trace)
 
     def run(
@@ -122,12 +111,15 @@ class Machine:
 
     def allocate(self, content: bytes | int) -> int:
         """The address of a new buffer that lasts as long as the machine: these bytes, or this many zeros."""
-        self._layout.release()
-        address = self._new_buffer(bytes(content)).start
-        self._layout.keep()
+        if isinstance(content, int) and content < 0:
+            raise InputError(f"cannot allocate {content} bytes")
+        address = self._caller.allocate(content if isinstance(content, int) else len(content))
+        self._engine.write(address, bytes(content))
         return address
 
     def read(self, place: str | int, size_bytes: int) -> bytes:
+        if size_bytes < 0:
+            raise InputError(f"cannot read {size_bytes} bytes")
         return self._engine.read(self._address(place), size_bytes)
 
     def write(self, place: str | int, data: bytes) -> None:
@@ -142,47 +134,6 @@ class Machine:
         start = None if trace.start is None else self._address(trace.start) & ~1
         tracing = Tracing(limit=trace.limit, start=start, arrivals_skipped=trace.skip, only=frozenset(trace.only))
         return replace(controls, tracing=tracing)
-
-    def _pointer(self, name: str) -> int:
-        """As C would take it: a function's has the Thumb bit."""
-        address = self._address(name)
-        return address | any(label.address == address and label.kind == "function" for label in self._program.labels)
-
-    def _function(self, place: str | int) -> int:
-        address = self._address(place) & ~1
-        if not self._is_code(address):
-            raise InputError(f"cannot call {place}: {address:#010x} is not in the program's code")
-        self._program.symbols.mark_function(address)
-        return address
-
-    def _is_code(self, address: int) -> bool:
-        return any(start <= address < end for start, end in self._program.code_spans)
-
-    def _new_buffer(self, data: bytes) -> range:
-        address = self._layout.allocate(len(data))
-        self._engine.write(address, data)
-        return range(address, address + len(data))
-
-    def _lay_out(self, arguments: Sequence[ArgumentLike]) -> tuple[list[Value], list[range]]:
-        """The value that each argument passes, and the buffers that some of them point to."""
-        values = []
-        buffers: dict[int, range] = {}
-        for position, argument in enumerate(map(to_argument, arguments)):
-            match argument.draw(self._random) if isinstance(argument, RandomBuffer) else argument:
-                case Buffer(data):
-                    buffers[position] = self._new_buffer(data)
-                    values.append(word(buffers[position].start))
-                case SameBuffer(earlier, offset):
-                    if earlier not in buffers:
-                        raise InputError(
-                            f"same:{earlier} must name an earlier argument that is a buffer; 0 is the first"
-                        )
-                    values.append(word(buffers[earlier].start + offset))
-                case SymbolAddress(name, offset):
-                    values.append(word(self._pointer(name) + offset))
-                case Value() as value:
-                    values.append(value)
-        return values, list(buffers.values())
 
     def _result(self, run: Run, returns: Type, buffers: Sequence[bytes], trace: Trace | None) -> Result:
         names = result_registers(returns, self._program.hard_float)
