@@ -32,17 +32,18 @@ class Machine:
         max_cycles: int | None = None,
         progress: Callable[[int], None] | None = None,
         detail: bool = False,
+        trace: Trace | None = None,
     ) -> None:
         """`place` names the regions of a call's "stack" and "args". `seed` starts `random:` and the chip's generator.
 
         `max_cycles` bounds each call or run, and `progress` hears its cycles now and then. With `detail`,
-        results have each instruction and calling context.
+        results have each instruction and calling context. `trace` serves the calls and runs that give none.
         """
         self._program = program
         self._engine = open_engine(program, board, reference=reference, seed=seed)
         self._caller = Caller(program, self._engine.board, place or {}, seed)
         self._measured_error = measured_error(board)
-        self._has_detail = detail
+        self._has_detail, self._trace = detail, trace
         self._controls = Controls(max_cycles=max_cycles, progress=progress)
 
     def call(
@@ -66,6 +67,7 @@ class Machine:
             raise InputError(f"warmup is a number of calls, and cannot be {warmup}")
         function = self._caller.function(symbol)
         untimed = [] if setup is None else [self._caller.function(setup)]
+        trace = trace or self._trace
         timed = self._traced(self._controls, trace)
         frame = self._caller.frame(arguments)
         for address, data in frame.buffers:
@@ -106,6 +108,7 @@ class Machine:
             raise InputError("the text to wait for is empty")
         count_from, count_to = (None if place is None else self._address(place) & ~1 for place in (start, stop))
         controls = replace(self._controls, until_output=until_output, count_from=count_from, count_to=count_to)
+        trace = trace or self._trace
         run = self._engine.boot(self._traced(controls, trace))
         return self._result(run, result_type, [], trace)
 
