@@ -81,6 +81,8 @@ class Generator:
                 f"{pick(['vldr', 'vstr'])}{{c}} {pick(['s', 'd'])}{number(8)}, [r6, #{4 * number(200)}]",
                 f"vmov{{c}} {pick([f's{number(8)}, {a}', f'{a}, s{number(8)}'])}",
                 f"{pick(['vadd', 'vmul', 'vfma', 'vdiv'])}{{c}}.f32 s{number(8)}, s{number(8)}, s{number(8)}",
+                pick([f"msr{{c}} APSR_nzcvq, {a}", f"mrs{{c}} {a}, APSR", f"rrxs{{c}} {a}, {b}", f"movt{{c}} {a}, #7"]),
+                pick([f"bfi{{c}} {a}, {b}, #3, #9", f"usat{{c}} {a}, #7, {b}", f"uxtab{{c}} {a}, {b}, {c}, ror #8"]),
                 "nop{c}",
             ]
         )
@@ -110,6 +112,7 @@ class Generator:
                 [f"ldr {a}, 1f", "b 2f", ".balign 4", f"1: .word {number(1 << 32)}", "2:"],
                 ["mov r12, #0", *self.it_block([f"usad8{{c}} r12, {a}, {b}", f"{access}{{c}} {c}, [r6, r12]"])],
                 [f"vcmp.f32 s{number(8)}, s{number(8)}", "vmrs APSR_nzcv, fpscr", *self.it_block()],
+                [f"vcmp.f32 s{number(8)}, #0", "b 1f", "1:", "vmrs APSR_nzcv, fpscr", *self.it_block()],
                 self.it_block([f"vcmp{{c}}.f32 s1, s{number(8)}", "vmrs{c} APSR_nzcv, fpscr", self.single()]),
                 [f"ldrex {a}, [r6]", f"strex {b}, {c}, [r6]", f"ldrb {a}, [r6]", f"ldr {b}, [r6, {a}]"],
                 ["mov r12, sp", f"and {a}, {a}, #0xf8", f"sub {a}, sp, {a}", f"mov sp, {a}", "mov sp, r12"],

@@ -7,7 +7,9 @@ from generated_programs import BUFFER_BYTES, DATA, HEADER, Generator
 
 from simulator.boards.loader import load_board
 from simulator.engine import emulator, memo, open_engine
+from simulator.engine.driver import Driver
 from simulator.engine.protocol import Controls
+from simulator.isa.instruction import Flow
 from simulator.program.loader import build_texts
 
 CYCCNT, LSUCNT, SYSTICK_VALUE = (0xE0001004, ()), (0xE0001014, ()), (0xE000E018, ())
@@ -54,6 +56,7 @@ def observe(program, board, seed, case, reference):
     period = numbers.randrange(150, 900) if case.get("tick") else 0
     engine.call(program.symbols.address_of("start_timers"), {"r0": period}, stack, Controls(), False)
     registers = {name: numbers.getrandbits(numbers.choice([3, 12, 32])) for name in DATA} | {"r6": buffer}
+    registers |= {f"s{number}": numbers.getrandbits(32) for number in range(8)}
     run = engine.call(program.symbols.address_of(f"program_{seed}"), registers, stack, Controls(), False)
     return {
         "registers": {name: engine.register(name) for name in REGISTERS},
@@ -68,11 +71,15 @@ def observe(program, board, seed, case, reference):
     }
 
 
-def check_equal(case, seeds):
+def build(case, seeds):
     board = load_board(case["board"], case.get("clock"))
     options = {"devices": case.get("devices", ()), "interrupts": case.get("tick", False)}
     text = HEADER + START_TIMERS + "".join(Generator(seed, **options).program() for seed in seeds)
-    program = build_texts({"programs.s": text}, board)
+    return build_texts({"programs.s": text}, board), board
+
+
+def check_equal(case, seeds):
+    program, board = build(case, seeds)
     results = []
     for seed in seeds:
         fast, slow = (observe(program, board, seed, case, reference) for reference in (False, True))
@@ -95,3 +102,27 @@ def test_equal_when_the_table_is_cleared_and_hooks_are_merged(monkeypatch):
     monkeypatch.setattr(memo, "MOST_NODES", 60)
     monkeypatch.setattr(emulator, "_MOST_PROBE_RANGES", 3)
     check_equal(CASES["caches"], range(1000, 1008))
+
+
+@pytest.mark.parametrize("name", ["banks", "caches", "line buffer"])
+def test_the_bound_that_lets_a_block_run_before_a_deadline_holds(name, monkeypatch):
+    """From any instruction on, no run of them outlasts what was in flight plus their own bounds."""
+    step, allowance = Driver.step, {}
+
+    def checked_step(driver):
+        pipeline, before = driver.pipeline, driver.core.now
+        key = id(driver), driver.memo.settings
+        left = min(allowance.pop(key, 1 << 30), pipeline.worst_cycles_in_flight())
+        left += pipeline.worst_cycles(driver.code.at(driver.pc, driver.mode))
+        instruction, executed = step(driver)
+        allowance.clear()
+        if instruction.flow is Flow.NEXT:  # a block ends at a branch
+            allowance[key] = left - (driver.core.now - before)
+            assert allowance[key] >= 0, instruction.text
+        return instruction, executed
+
+    monkeypatch.setattr(Driver, "step", checked_step)
+    case, seeds = CASES[name], range(2000, 2006)
+    program, board = build(case, seeds)
+    for seed in seeds:
+        observe(program, board, seed, case, reference=True)

@@ -19,6 +19,14 @@ IT_BITS = 0x0600FC00
 UNPRIVILEGED, PROCESS_STACK, FP_ACTIVE = 1, 2, 4
 """Bits of CONTROL."""
 _FLAG_BITS = {registers.N: 31, registers.Z: 30, registers.C: 29, registers.V: 28, registers.Q: 27}
+_SOURCES: dict[int, tuple[int, int | None]] = {
+    **{number: (arm.UC_ARM_REG_R0 + number, None) for number in range(registers.SP)},
+    registers.SP: (arm.UC_ARM_REG_SP, None),
+    registers.LR: (arm.UC_ARM_REG_LR, None),
+    **{number: (arm.UC_ARM_REG_XPSR, bit) for number, bit in _FLAG_BITS.items()},
+    registers.FPSCR: (arm.UC_ARM_REG_FPSCR, None),
+    **{registers.S0 + number: (arm.UC_ARM_REG_S0 + number, None) for number in range(32)},
+}
 _HOST_KINDS = {UNDEFINED, "svc", "breakpoint", "wait"}
 _HOST_HINTS = {"sev", "yield"}
 _INERT_KINDS = {"nop", "hint", "wait", "barrier", "isb"}
@@ -56,13 +64,7 @@ class CortexM:
 
     def register_source(self, number: int) -> tuple[int, int | None]:
         """Unicorn's number for the register that holds it and, for a flag, its bit."""
-        if number in _FLAG_BITS:
-            return arm.UC_ARM_REG_XPSR, _FLAG_BITS[number]
-        if number >= registers.S0:
-            return arm.UC_ARM_REG_S0 + number - registers.S0, None
-        return {registers.SP: arm.UC_ARM_REG_SP, registers.LR: arm.UC_ARM_REG_LR}.get(
-            number, arm.UC_ARM_REG_R0 + number
-        ), None
+        return _SOURCES[number]
 
     def read_number(self, number: int) -> int:
         source, bit = self.register_source(number)
@@ -115,8 +117,7 @@ class CortexM:
 
     def snapshot(self) -> tuple[int, ...]:
         """Everything in the registers that could steer the program."""
-        numbers = (*range(registers.PC), *_FLAG_BITS, *range(registers.S0, registers.S0 + 32))
-        return tuple(map(self.read_number, numbers))
+        return tuple(map(self.read_number, _SOURCES))
 
     # Instructions
 

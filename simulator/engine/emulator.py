@@ -106,14 +106,18 @@ class Emulator:
             spans[index : index + 2] = [(spans[index][0], max(spans[index][1], spans[index + 1][1]))]
         for span in self._probe_hooks.keys() - spans:
             _call(uclib.uc_hook_del, self._handle, self._probe_hooks.pop(span))
-        for span in spans:
-            if span not in self._probe_hooks:
-                self._probe_hooks[span] = self._add_hook(unicorn_const.UC_HOOK_CODE, self._on_probe, *span)
+        added = [span for span in spans if span not in self._probe_hooks]
+        for span in added:
+            self._probe_hooks[span] = self._add_hook(unicorn_const.UC_HOOK_CODE, self._on_probe, *span)
         # While there is one hook, Unicorn compiles a direct call to it that outlives the hook itself.
-        if len(spans) <= 2:
+        # And it can drop translations only within one region, which a merged range may leave.
+        if len(spans) <= 2 or any(
+            self._memory.region_at(low) is not self._memory.region_at(high) for low, high in added
+        ):
             self.forget_all_translations()
         else:
-            self.forget_translations(first, last + 2)
+            for low, high in added:
+                self.forget_translations(low, high + 2)
 
     def run(self, address: int, is_open: bool) -> int:
         """Run under the memoising core until it stops or Unicorn cannot go on. Gives Unicorn's error number."""
