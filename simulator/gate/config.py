@@ -19,6 +19,7 @@ DEFAULT_FILE = "boardless.toml"
 SCHEMA = 1
 VOID = "void"
 _MAX_SECRET_RUNS = 10_000
+_REPORTING = ("output", "format", "top", "memory", "detail", "pipeline", "pipeline_skip", "pipeline_length")
 
 
 class ConstantTime(Struct, frozen=True, kw_only=True):
@@ -40,6 +41,8 @@ class Benchmark(Struct, frozen=True, kw_only=True):
     limits: Limits = {}
     constant_time: ConstantTime | None = None
     same_output: bool = True
+    reporting: dict[str, Any] = {}
+    """The flags of `run` that say how to write its result."""
 
 
 class Config(Struct, frozen=True, kw_only=True):
@@ -103,7 +106,8 @@ def _benchmark(values: Table, folder: Path) -> Benchmark:
     name = values.pop("name", values.get("call", "")).strip()
     if not name:
         raise InputError('name is missing; add one, like name = "mul"')
-    own = {key: values.pop(key) for key in ("limits", "constant_time", "same_output") if key in values}
+    own: Table = {key: values.pop(key) for key in ("limits", "constant_time", "same_output") if key in values}
+    own["reporting"] = {key: values.pop(key) for key in _REPORTING if key in values}
     returns = values.pop("returns", None)
     flags: Table = {{"from": "start", "to": "stop"}.get(key, key): value for key, value in values.items()}
     job = Job(**flags) if returns in (None, VOID) else Job(**flags, returns=returns)
@@ -155,9 +159,10 @@ def _constant_time(value: object) -> ConstantTime | None:
 _READERS: dict[str, Callable[[Any], object]] = {
     **dict.fromkeys(("name", "board", "clock", "cc", "call", "setup", "from", "to", "until_output"), text),
     **dict.fromkeys(("files", "args"), texts),
-    **dict.fromkeys(("warmup", "seed"), count),
-    **dict.fromkeys(("runs", "max_cycles"), partial(count, least=1)),
-    **dict.fromkeys(("reference", "same_output"), switch),
+    **dict.fromkeys(("warmup", "seed", "top", "pipeline_skip"), count),
+    **dict.fromkeys(("runs", "max_cycles", "pipeline_length"), partial(count, least=1)),
+    **dict.fromkeys(("reference", "same_output", "memory", "detail"), switch),
+    **dict.fromkeys(("output", "format", "pipeline"), text),
     "cflags": lambda value: shlex.join(texts(value)) if isinstance(value, list) else text(value),
     "returns": _returns,
     "place": _place,
