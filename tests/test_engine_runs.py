@@ -196,3 +196,9 @@ def test_a_loop_whose_count_is_only_in_memory_is_not_idle():
     count = "ldr r0, [sp, #-4]; subs r0, #1; str r0, [sp, #-4]; cbz r0, 2f; movs r0, #0; b 1b; 2: bx lr"
     device = Chip(function("f", f"str r0, [sp, #-4]; movs r0, #0; 1: {count}"), reference=False)
     assert device.call(r0=4_000_000).ending == "return"
+
+
+def test_tracing_waits_for_the_window(chip):
+    device = chip(function("_start", "nop; nop; first: adds r0, #1; b ."))
+    run = device.engine.boot(Controls(count_from=device.address("first"), tracing=Tracing(limit=1)))
+    assert [step.instruction.address for step in run.steps] == [device.address("first")]

@@ -138,7 +138,7 @@ class Session:
                 self._poll()
             if (core.now >= core.deadline or self._held_back) and self._attend_to_time():
                 continue
-            if self._reference or driver.pc in self._stepping or self._recorder.sees_everything:
+            if self._reference or driver.pc in self._stepping or (self._counting and self._recorder.sees_everything):
                 self._step()
             else:
                 self._stepping = driver.run_blocks()
@@ -159,7 +159,7 @@ class Session:
         flags = self._core.stop_flags & driver.flags(driver.code.at(driver.pc, driver.mode))
         if flags & USES_FP:
             self._exceptions.preserve_fp()
-        is_recorded, cycle = self._recorder.wants(driver.pc), self._core.now - self._first_cycle
+        is_recorded, cycle = self._counting and self._recorder.wants(driver.pc), self._core.now - self._first_cycle
         instruction, executed = driver.step()
         if is_recorded:
             address = driver.facts.address() if executed and instruction.access else None
