@@ -1,7 +1,6 @@
 """A measurement as the flags of `boardless run` describe it: what to build, what to time and how often."""
 
 import gc
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -72,7 +71,7 @@ class Job(Struct, frozen=True, kw_only=True):
             parse_argument(text)
         data_region = self._place.get("data")
         board = load_board(DEFAULT_BOARD if self.board is None else self.board, self.clock)
-        program = load_program(self.files, board, cc=self.cc, cflags=self._split_cflags(), data_region=data_region)
+        program = load_program(self.files, board, cc=self.cc, cflags=self.cflags or "", data_region=data_region)
         if program.toolchain is None and (self.cc or self.cflags or data_region):
             raise InputError(f"{program.name} is built already; --cc, --cflags and --place data= are for sources")
         return program, board
@@ -136,9 +135,3 @@ class Job(Struct, frozen=True, kw_only=True):
             for flag, text in {"--from": self.start, "--to": self.stop, "--until-output": self.until_output}.items():
                 if text is not None:
                     raise InputError(f"{flag} is for a whole run, and --call times one function; drop one of them")
-
-    def _split_cflags(self) -> list[str]:
-        try:
-            return shlex.split(self.cflags or "")
-        except ValueError as error:
-            raise InputError(f"cannot read --cflags {self.cflags!r}: {str(error).lower()}") from error

@@ -10,6 +10,7 @@ from typing import NoReturn
 import click
 
 from simulator.errors import BoardlessError, FirmwareError
+from simulator.program.names import readable
 from simulator.render.text import harmless
 from simulator.suggest import suggest
 
@@ -68,9 +69,10 @@ def main() -> NoReturn:
 def _report(error: BoardlessError) -> None:
     lines = [f"boardless: error: {error}"]
     if isinstance(error, FirmwareError):
+        lines = [readable(lines[0])]
         lines[:0] = [f"boardless: warning: {warning}" for warning in error.warnings]
         if error.output:
             lines[:0] = ["The firmware printed:", error.output.decode(errors="replace").rstrip("\r\n"), ""]
         if error.call_stack:
-            lines += ["Call stack, innermost first:", *(f"  {name}" for name in error.call_stack)]
+            lines += ["Call stack, innermost first:", *(f"  {readable(name)}" for name in error.call_stack)]
     click.echo(harmless("\n".join(lines)), err=True)

@@ -20,7 +20,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def board_options(command: Command) -> Command:
     """`board` and `clock`, each a string or None."""
-    return _apply(
+    return apply_options(
         command,
         click.option("--board", metavar="NAME|FILE.toml", help="The board; `boardless boards` lists ours."),
         click.option("--clock", metavar="168MHz", help="The core clock, if not the board's usual one."),
@@ -29,7 +29,7 @@ def board_options(command: Command) -> Command:
 
 def build_options(command: Command) -> Command:
     """`cc` and `cflags`, each a string or None."""
-    return _apply(
+    return apply_options(
         command,
         click.option("--cc", metavar="COMPILER", help="The compiler for sources."),
         click.option("--cflags", metavar="OPTIONS", help="Its options, such as '-O3 -DN=256'."),
@@ -38,7 +38,7 @@ def build_options(command: Command) -> Command:
 
 def machine_options(command: Command) -> Command:
     """`place`, `max_cycles` and `reference`, as Machine takes them."""
-    return _apply(
+    return apply_options(
         command,
         click.option(
             "--place",
@@ -54,7 +54,7 @@ def machine_options(command: Command) -> Command:
 
 def output_options(command: Command) -> Command:
     """`output_format` and `output`, as `emit` takes them."""
-    return _apply(
+    return apply_options(
         command,
         click.option(
             "--format",
@@ -62,14 +62,19 @@ def output_options(command: Command) -> Command:
             type=click.Choice(["table", "json", "csv"], case_sensitive=False),
             help="The default is a table, or what the ending of -o says.",
         ),
-        click.option(
-            "-o",
-            "--output",
-            type=click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
-            callback=lambda _context, _option, path: _check_output(path),
-            help="Write the result to this file.",
-        ),
+        output_option,
     )
+
+
+def output_option(command: Command) -> Command:
+    """`output`, a path or None."""
+    return click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path),
+        callback=lambda _context, _option, path: _check_output(path),
+        help="Write the result to this file.",
+    )(command)
 
 
 def top_option(command: Command) -> Command:
@@ -96,6 +101,11 @@ def emit(
             from simulator.render.terminal import draw
 
             text = draw(table, for_terminal=output is None and sys.stdout.isatty())
+    write_out(output, text)
+
+
+def write_out(output: Path | None, text: str) -> None:
+    """To the file, whole or not at all, or else to standard output."""
     data = text.encode(errors="backslashreplace")
     if output:
         write_whole(output, data)
@@ -113,7 +123,7 @@ def warn(messages: Iterable[str]) -> None:
         click.echo(f"boardless: warning: {harmless(message)}", err=True)
 
 
-def _apply(command: Command, *options: Callable[[Command], Command]) -> Command:
+def apply_options(command: Command, *options: Callable[[Command], Command]) -> Command:
     for option in reversed(options):
         command = option(command)
     return command

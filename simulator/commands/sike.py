@@ -6,13 +6,20 @@ from typing import Any
 import click
 from msgspec.structs import asdict
 
-from simulator.commands.isogeny_options import DEFAULT_SET, SETTINGS, Workload, chosen_seed, workload_options
+from simulator.commands.isogeny_options import (
+    DEFAULT_SET,
+    SETTINGS,
+    Workload,
+    chosen_seed,
+    workload_options,
+    write_operations,
+)
 from simulator.commands.jobs_option import jobs_option
-from simulator.commands.options import emit, output_options, top_option, warn
+from simulator.commands.options import top_option
 from simulator.commands.progress import progress_line
+from simulator.commands.report_options import Reporting, report_options
 from simulator.errors import CheckError, InputError
 from simulator.firmware.sike.parameters import load_set
-from simulator.render.sike import operation_rows, print_operations
 from simulator.studies.sike.build import ARITHMETIC
 from simulator.studies.sike.runs import KemRun, run_kem, run_vectors
 from simulator.studies.sike.vectors import Vector, read_vectors
@@ -22,18 +29,9 @@ from simulator.studies.sike.vectors import Vector, read_vectors
 @workload_options
 @click.option("--kat", type=click.Path(path_type=Path), metavar="FILE.rsp", help="Check every vector of this file.")
 @jobs_option
-@output_options
+@report_options
 @top_option
-def command(
-    name: str | None,
-    seed: str | None,
-    kat: Path | None,
-    jobs: int,
-    output_format: str | None,
-    output: Path | None,
-    top: int,
-    **options: Any,
-) -> None:
+def command(name: str | None, seed: str | None, kat: Path | None, jobs: int, **options: Any) -> None:
     """Build SIKE, then run, check and profile its three operations.
 
     SET is p434 (the default), p503, p610 or p751, and the default board is stm32f407. SIKE was broken in 2022: it is
@@ -41,6 +39,7 @@ def command(
     """
     if kat and seed is not None:
         raise InputError("--kat takes its seeds from the file; leave out --seed")
+    reporting = Reporting.take("sike", options)
     workload = Workload(**options)
     parameters = load_set(DEFAULT_SET if name is None else name)
     vectors: list[Vector] = []
@@ -65,13 +64,13 @@ def command(
         problems = [f"vector {vector.count}: {', '.join(failed)}" for vector, failed in checks if failed]
         verdict = f"{len(vectors) - len(problems)} of {len(vectors)} vectors of {kat} match; figures are for the first"
     notes = [("Check", verdict), ("Shared secret", run.shared_secret), ("Arithmetic", ARITHMETIC[workload.arith])]
-    warn(warning for result in run.operations.values() for warning in result.warnings)
-    emit(
-        output,
-        output_format,
-        json=lambda: document,
-        csv=lambda: operation_rows(run.operations),
-        table=lambda console: print_operations(console, title, run.operations, notes, top),
+    write_operations(
+        reporting,
+        title,
+        document,
+        notes,
+        new_machine,
+        lambda machine: run_kem(machine, parameters, first_seed).operations,
     )
     if problems:
         raise CheckError(f"{title} failed: {'; '.join(problems)}")

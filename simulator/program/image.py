@@ -66,10 +66,15 @@ class Program(Struct, frozen=True, kw_only=True, dict=True):
 
     def source_line(self, address: int) -> str | None:
         """Such as `mul.c:12`, if the program has debugging information for the address."""
+        place = self.source_place(address)
+        return place and f"{place[0].rpartition('/')[2]}:{place[1]}"
+
+    def source_place(self, address: int) -> tuple[str, int] | None:
+        """The same as a path and a line number."""
         return self._line_finder(address) if self.image else None
 
     @cached_property
-    def _line_finder(self) -> Callable[[int], str | None]:
+    def _line_finder(self) -> Callable[[int], tuple[str, int] | None]:
         from simulator.program.lines import LineTable  # pyelftools is slow to import
 
         return LineTable(self.image, code_at_zero=not self.handlers).find

@@ -1,5 +1,6 @@
 """Source lines, from an ELF file's DWARF."""
 
+import posixpath
 from bisect import bisect_right
 from collections.abc import Iterator
 from io import BytesIO
@@ -8,8 +9,8 @@ from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
-_Row = tuple[int, int, str]
-"""The start, end and `file:line` of a stretch of code."""
+_Row = tuple[int, int, str, int]
+"""The start and end of a stretch of code, and the path and line of its source."""
 
 
 class LineTable:
@@ -20,9 +21,9 @@ class LineTable:
         except Exception:  # pyelftools reports damaged DWARF with errors of any type, and a run can do without it
             self._rows = []
 
-    def find(self, address: int) -> str | None:
+    def find(self, address: int) -> tuple[str, int] | None:
         index = bisect_right(self._rows, address, key=lambda row: row[0])
-        return self._rows[index - 1][2] if index and address < self._rows[index - 1][1] else None
+        return self._rows[index - 1][2:] if index and address < self._rows[index - 1][1] else None
 
 
 def _sequences(image: bytes) -> Iterator[list[_Row]]:
@@ -32,20 +33,26 @@ def _sequences(image: bytes) -> Iterator[list[_Row]]:
     dwarf = elf.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
     for unit in dwarf.iter_CUs():
         if program := dwarf.line_program_for_CU(unit):
-            yield from _unit_sequences(program)
+            folder = unit.get_top_DIE().attributes.get("DW_AT_comp_dir")
+            yield from _unit_sequences(program, folder.value if folder else b"")
 
 
-def _unit_sequences(program: Any) -> Iterator[list[_Row]]:
+def _path(*parts: bytes) -> str:
+    return posixpath.normpath(posixpath.join(*parts).decode(errors="replace").replace("\\", "/"))
+
+
+def _unit_sequences(program: Any, folder: bytes) -> Iterator[list[_Row]]:
     states = [entry.state for entry in program.get_entries() if entry.state]
     first_index = 0 if program["version"] >= 5 else 1
+    folders = dict(enumerate(program["include_directory"], first_index))
     files = {
-        index: entry.name.decode(errors="replace").replace("\\", "/").rpartition("/")[2]
+        index: _path(folder, folders.get(entry.dir_index, b""), entry.name)
         for index, entry in enumerate(program["file_entry"], first_index)
     }
     rows: list[_Row] = []
     for state, following in pairwise(states):
         if not state.end_sequence and state.line and state.address < following.address and state.file in files:
-            rows.append((state.address, following.address, f"{files[state.file]}:{state.line}"))
+            rows.append((state.address, following.address, files[state.file], state.line))
         if following.end_sequence and rows:
             yield rows
             rows = []

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from simulator.errors import InputError
 from simulator.program.functions import Code, Function, Label, find_functions, unnamed
+from simulator.program.names import readable, symbols_called
 
 __all__ = ["Function", "Symbols"]
 
@@ -28,7 +29,10 @@ class Symbols:
         return name in self._by_name
 
     def address_of(self, name: str) -> int:
-        """The address of `name`, `name@file.c`, `name+8` or a number. A function's has its Thumb bit cleared."""
+        """The address of `name`, `name@file.c`, `name+8` or a number. A C++ or Rust name need not be mangled.
+
+        A function's has its Thumb bit cleared.
+        """
         name = name.strip()
         if name in self:
             address = self._find(name)
@@ -73,6 +77,7 @@ class Symbols:
     def _find(self, text: str) -> int:
         name, _, place = (text, "", "") if text in self else text.partition("@")
         spellings = [name] if name in self else [known for known in self._by_name if known.lower() == name.lower()]
+        spellings = spellings or symbols_called(name, self._by_name)
         found = [label for spelling in spellings for label in self._by_name[spelling].values()]
         if not found:
             raise InputError(self._missing(name))
@@ -81,10 +86,16 @@ class Symbols:
         else:
             chosen = [label for label in found if label.binding != "local" and len(spellings) == 1] or found
         if len({label.address for label in chosen}) != 1:
-            choices = ", ".join(self._unique_name(label) for label in found[:10])
+            choices = ", ".join(self._choice(label, found) for label in found[:10])
             problem = f"the symbol {text} is ambiguous" if chosen else f"no symbol {text}"
             raise InputError(f"{problem}; choose one of {choices}")
         return chosen[0].address
+
+    def _choice(self, label: Label, among: Sequence[Label]) -> str:
+        """Instances of a Rust generic, and the variants of a C++ constructor, differ only when mangled."""
+        name = self._unique_name(label)
+        is_clear = sum(readable(self._unique_name(other)) == readable(name) for other in among) == 1
+        return readable(name) if is_clear else name
 
     def _missing(self, name: str) -> str:
         from difflib import get_close_matches

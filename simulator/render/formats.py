@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import msgspec
 
 from simulator.analysis.spread import Spread
+from simulator.program.names import readable
 from simulator.result import Result
 
 Row = Sequence[str | int | float | None]
@@ -31,7 +32,7 @@ def result_rows(result: Result, causes: Sequence[str] | None = None, spread: Spr
     rows: list[Row] = [[*header, *(f"stall_{cause}" for cause in causes), "stack_bytes"]]
     for function in result.functions:
         stalls = [function.stalls.get(cause, 0) for cause in causes]
-        rows.append([*(getattr(function, field) for field in header), *stalls, None])
+        rows.append([readable(function.name), *(getattr(function, field) for field in header[1:]), *stalls, None])
     totals = [getattr(result, field) for field in counts] + [result.stalls.get(cause, 0) for cause in causes]
     rows.append(["(total)", None, result.cycles, result.cycles, *totals, result.stack_bytes])
     for name in ("minimum", "median", "mean", "maximum") if spread else ():

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from simulator.render.charts import Chart
+from simulator.render.text import one_line
 
 Number = int | Decimal
 """A Decimal keeps the digits with which it was published."""
@@ -85,6 +86,31 @@ class Table(Struct, frozen=True, kw_only=True):
         return lines
 
 
+class Plain(str):
+    """Text in which nothing is markup, as it may hold users' names."""
+
+
+class Sheet(NamedTuple):
+    """A table of any length, of numbers and plain text."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str | int | float | None]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [any(isinstance(row[index], int | float) for row in self.rows) for index in range(len(self.columns))]
+
+    def spell(self) -> list[list[str]]:
+        return [[_spell(cell) for cell in row] for row in self.rows]
+
+
+def _spell(cell: str | float | None) -> str:
+    if isinstance(cell, str):
+        return one_line(cell)
+    return "" if cell is None else f"{cell:,}" if isinstance(cell, int) else f"{cell:,.1f}"
+
+
 class Picture(NamedTuple):
     name: str
     caption: str
@@ -97,12 +123,13 @@ class Picture(NamedTuple):
 
 class Page(Struct, frozen=True, kw_only=True):
     title: str
-    blocks: Sequence[str | Table | Picture]
+    blocks: Sequence[str | Table | Sheet | Picture]
     """A string is a paragraph, in which backticks mark code."""
     compiler: str = ""
     """What built the code that was executed for it, if any was."""
+    command: str = "tables"
 
     @property
     def colophon(self) -> str:
         built = f" Our code was built by {self.compiler}." if self.compiler else ""
-        return f"Written by `boardless tables`.{built}"
+        return f"Written by `boardless {self.command}`.{built}"

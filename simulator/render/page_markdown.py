@@ -1,9 +1,14 @@
 """Pages as Markdown."""
 
+import re
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from simulator.render.page import Page, Picture, Table
+from simulator.render.page import Page, Picture, Plain, Sheet, Table
+from simulator.render.text import one_line
+
+_MARKUP = r"[\\`*\[\]<>|&~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:(?!:))(?<!::)"
+"""GitHub's too: mathematics, mentions, links and emoji. An underscore inside a word marks nothing."""
 
 
 def to_markdown(page: Page, contents: Mapping[str, str] | None = None) -> str:
@@ -15,15 +20,28 @@ def to_markdown(page: Page, contents: Mapping[str, str] | None = None) -> str:
             for name, title in contents.items()
         ]
         blocks.insert(1, "\n".join(["| Report | Subject | Also as |", "|---|---|---|", *lines]))
-    return "\n\n".join([f"# {page.title}", *blocks]) + "\n"
+    return "\n\n".join([f"# {escape(page.title) if isinstance(page.title, Plain) else page.title}", *blocks]) + "\n"
 
 
-def _block(block: str | Table | Picture) -> str:
+def escape(text: str) -> str:
+    """Plain text, for one line or one cell."""
+    return re.sub(_MARKUP, r"\\\g<0>", one_line(text))
+
+
+def _block(block: str | Table | Sheet | Picture) -> str:
+    if isinstance(block, Plain):
+        return escape(block)
+    if isinstance(block, Sheet):
+        rows = [list(map(escape, row)) for row in block.spell()]
+        return f"## {escape(block.title)}\n\n{_grid(block.columns, block.numeric, rows)}"
     if isinstance(block, str):
         return textwrap.fill(block, 120, break_long_words=False, break_on_hyphens=False)
     if isinstance(block, Picture):
         return f"![{block.chart.title}]({block.file})\n\n{_block(block.caption)}"
-    rule = ["--:" if numeric else "---" for numeric in block.numeric]
-    rows = [[*block.labels, *block.columns], rule, *block.spell()]
-    lines = [f"| {' | '.join(row)} |" for row in rows]
-    return "\n\n".join(filter(None, [f"## {block.title}", _block(block.legend), "\n".join(lines)]))
+    grid = _grid([*block.labels, *block.columns], block.numeric, block.spell())
+    return "\n\n".join(filter(None, [f"## {block.title}", _block(block.legend), grid]))
+
+
+def _grid(header: Sequence[str], numeric: Sequence[bool], rows: Sequence[Sequence[str]]) -> str:
+    rule = ["--:" if each else "---" for each in numeric]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows])

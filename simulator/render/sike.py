@@ -1,10 +1,13 @@
 """Runs of SIKE and SIDH as tables and CSV."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
 
 from simulator.boards.clock import format_clock
 from simulator.render.formats import Row, result_rows
+from simulator.render.report import Report
 from simulator.render.text import describe_error, harmless
 from simulator.result import Result
 
@@ -23,15 +26,30 @@ _TITLES = {
 _BROKEN = "SIKE and SIDH were broken in 2022. They are only a workload here, and protect nothing."
 
 
+def operations_report(report: Report, notes: Sequence[tuple[str, str]]) -> Report:
+    """With the operations under their titles, and with what the table says beside its figures."""
+    results = {_TITLES[name]: result for name, result in report.results.items()}
+    return replace(report, results=results, notes=[*(f"{label}: {text}" for label, text in notes), _BROKEN])
+
+
 def operation_rows(operations: Mapping[str, Result]) -> list[Row]:
     causes = sorted({cause for result in operations.values() for cause in result.stalls})
-    tables = {name: result_rows(result, causes) for name, result in operations.items()}
+    return joined_rows({name: result_rows(result, causes) for name, result in operations.items()})
+
+
+def joined_rows(tables: Mapping[str, Sequence[Row]]) -> list[Row]:
+    """Each operation's table under one header."""
     header = next(iter(tables.values()))[0]
     return [["operation", *header], *([name, *row] for name, table in tables.items() for row in table[1:])]
 
 
 def print_operations(
-    console: "Console", title: str, operations: Mapping[str, Result], notes: Sequence[tuple[str, str]], top: int
+    console: "Console",
+    title: str,
+    operations: Mapping[str, Result],
+    notes: Sequence[tuple[str, str]],
+    top: int,
+    print_extras: Callable[[Result], None],
 ) -> None:
     """Each operation's functions, and last, where a terminal leaves it in view, the summary."""
     from simulator.render.terminal import new_table, print_functions, print_pairs
@@ -40,6 +58,7 @@ def print_operations(
     for name, result in operations.items():
         console.print(f"{_TITLES[name]}: predicted cycles by function", style="bold")
         print_functions(console, result, top)
+        print_extras(result)
         console.print()
         figures = f"{result.cycles:,}", f"{result.milliseconds:,.1f}", f"{result.instructions:,}"
         summary.add_row(_TITLES[name], *figures, f"{result.stack_bytes:,}")

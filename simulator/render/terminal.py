@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.box import SIMPLE_HEAD
 from rich.cells import cell_len
@@ -10,21 +11,17 @@ from rich.console import Console
 from rich.table import Table
 
 from simulator.analysis.spread import Spread
-from simulator.boards.clock import format_clock
-from simulator.render.text import describe_error, harmless
+from simulator.render.report import heading, summary
+from simulator.render.text import harmless, shown_name
 from simulator.result import FunctionProfile, Result
+
+if TYPE_CHECKING:
+    from simulator.render.page import Sheet
 
 _FILE_WIDTH = 200
 _NAME_WIDTH = 24
 """Columns give way until this much of a name fits on one line."""
 _SPARE_COLUMNS = ("Main stall", "Stores", "Loads", "Instructions", "Stalls", "%")
-_SHOWN_BUFFER_BYTES = 64
-_ENDINGS = {
-    "breakpoint": "at a breakpoint",
-    "idle": "idle for good",
-    "output": "on printing the awaited text",
-    "window": "at the end of the timed stretch",
-}
 
 
 def draw(paint: Callable[[Console], None], for_terminal: bool) -> str:
@@ -45,16 +42,28 @@ def new_table(*headers: str, text_columns: Sequence[int] = (0,)) -> Table:
 
 
 def print_result(console: Console, result: Result, title: str, top: int = 0, spread: Spread | None = None) -> None:
+    print_summary(console, result, title, spread)
+    console.print()
+    print_functions(console, result, top)
+
+
+def print_summary(console: Console, result: Result, title: str, spread: Spread | None = None) -> None:
     if result.output:
         console.print("The firmware printed:", style="bold")
         console.print(harmless(result.output).removesuffix("\n"), soft_wrap=True)
         console.print()
-    heading = f"{title} on {result.board} at {format_clock(result.clock_hz)}: predicted, not measured"
-    console.print(harmless(heading), style="bold")
+    console.print(harmless(heading(title, result)), style="bold")
     console.print()
-    print_pairs(console, _summary(result, spread))
+    print_pairs(console, summary(result, spread))
+
+
+def print_sheet(console: Console, sheet: "Sheet") -> None:
+    table = new_table(*sheet.columns, text_columns=[index for index, each in enumerate(sheet.numeric) if not each])
+    for row in sheet.spell():
+        table.add_row(*row)
     console.print()
-    print_functions(console, result, top)
+    console.print(sheet.title, style="bold")
+    console.print(table)
 
 
 def print_pairs(console: Console, pairs: Sequence[tuple[str, str]]) -> None:
@@ -70,7 +79,7 @@ def print_functions(console: Console, result: Result, top: int = 0) -> None:
     """The `top` costliest functions and a row for the rest; all of them if `top` is 0."""
     functions = result.functions
     shown = functions[:top] if 0 < top < len(functions) - 1 else functions
-    rows = [_row(harmless(each.name), [each], result.cycles) for each in shown]
+    rows = [_row(shown_name(each.name), [each], result.cycles) for each in shown]
     if rest := functions[len(shown) :]:
         rows.append(_row(f"({len(rest)} more)", rest, result.cycles))
     if not rows:
@@ -89,12 +98,6 @@ def print_functions(console: Console, result: Result, top: int = 0) -> None:
     console.print(table)
 
 
-def format_time(milliseconds: float) -> str:
-    if milliseconds < 1:
-        return f"{milliseconds * 1000:.3f} us"
-    return f"{milliseconds:,.3f} ms"
-
-
 def _row(name: str, functions: Sequence[FunctionProfile], total_cycles: int) -> dict[str, str]:
     own = sum(function.cycles_self for function in functions)
     stalls = sum((Counter(function.stalls) for function in functions), Counter())
@@ -110,32 +113,3 @@ def _row(name: str, functions: Sequence[FunctionProfile], total_cycles: int) -> 
         "Stalls": f"{stalls.total():,}",
         "Main stall": stalls.most_common(1)[0][0] if stalls else "",
     }
-
-
-def _summary(result: Result, spread: Spread | None) -> list[tuple[str, str]]:
-    stalls = Counter(result.stalls)
-    causes = ", ".join(f"{cause} {cycles:,}" for cause, cycles in stalls.most_common())
-    pairs = [("Cycles", f"{result.cycles:,} ({format_time(result.milliseconds)})")]
-    if spread:
-        figures = f"minimum {spread.minimum:,}, median {spread.median:,}, mean {spread.mean:,.1f}"
-        pairs = [(f"{spread.count:,} runs", f"{figures}, maximum {spread.maximum:,}"), ("First run", pairs[0][1])]
-    pairs += [
-        ("Instructions", f"{result.instructions:,}"),
-        ("Stalls", f"{stalls.total():,} ({causes})" if causes else "0"),
-        ("Memory", f"{result.loads:,} loads, {result.stores:,} stores, {result.load_use_pairs:,} load-use pairs"),
-        ("Stack", f"{result.stack_bytes:,} bytes"),
-        _ending(result),
-    ]
-    for number, content in enumerate(result.buffers, start=1):
-        size_bytes = len(content) // 2
-        more = f"... ({size_bytes:,} bytes)" if size_bytes > _SHOWN_BUFFER_BYTES else ""
-        pairs.append((f"Buffer {number}", content[: 2 * _SHOWN_BUFFER_BYTES] + more))
-    pairs.append(("Model error", describe_error(result.measured_error)))
-    return [*pairs, ("Compiler", result.toolchain)] if result.toolchain else pairs
-
-
-def _ending(result: Result) -> tuple[str, str]:
-    value = result.return_value
-    if result.ending == "return":
-        return "Returned", f"{value} ({value:#x})" if isinstance(value, int) and value > 9 else f"{value}"
-    return "Ended", _ENDINGS.get(result.ending, f"by exit with code {result.exit_code}")

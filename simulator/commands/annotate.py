@@ -1,0 +1,90 @@
+"""`boardless annotate`."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+from msgspec.structs import replace
+
+from simulator.commands.job_options import ARGUMENT_FORMS, job_options
+from simulator.commands.options import warn
+from simulator.commands.report_options import Reporting, report_options
+from simulator.errors import CheckError
+from simulator.render.formats import Row
+from simulator.render.report import Report
+from simulator.render.text import shown_name
+from simulator.result import Result
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from simulator.program.symbols import Symbols
+
+_EXAMPLES = """\b
+Examples:
+  boardless annotate fir.c --call fir --arg zeros:256 --arg random:256 --pipeline hot
+  boardless annotate firmware.elf --board stm32f407 --function ntt --function 'Filter::step'
+"""
+
+
+@click.command(
+    "annotate", short_help="List each instruction's cycles and stalls.", epilog=f"{ARGUMENT_FORMS}\n{_EXAMPLES}"
+)
+@job_options
+@click.option("--function", "names", multiple=True, metavar="NAME", help="List only this function; may be repeated.")
+@report_options
+@click.option("--top", type=click.IntRange(min=0), default=10, metavar="N", help="Stalls to explain; 0 is all.")
+def command(names: Sequence[str], **options: Any) -> None:
+    """Time firmware as `run` does, explain its costliest stalls, and list each instruction that ran."""
+    from simulator.job import Job
+
+    reporting = Reporting.take("annotate", options)
+    job = Job(**options)
+    program, board = job.load()
+    report = reporting.measure(job, (program, board), list(_functions(program.symbols, job.call, names)))
+    [result] = report.results.values()
+    idle = report.functions - {function.name for function, _ in report.listings(result)}
+    warn([*result.warnings, *(f"{shown_name(name)} did not run; it may be inlined" for name in sorted(idle))])
+    reporting.write(
+        report,
+        json=lambda: _document(reporting, report, result),
+        csv=lambda: _rows(reporting, report, result),
+        table=lambda console: _print(console, reporting, report, result),
+    )
+    if result.exit_code:
+        raise CheckError(f"the firmware exited with code {result.exit_code}")
+
+
+def _functions(symbols: "Symbols", call: str | None, names: Sequence[str]) -> Iterator[str]:
+    """Their names in the profile, in which an alias or a local label has another."""
+    if call is not None and names:
+        symbols.mark_function(symbols.address_of(call) & ~1)
+    for name in names:
+        yield symbols.function_at(symbols.address_of(name)).name
+
+
+def _document(reporting: Reporting, report: Report, result: Result) -> dict[str, Any]:
+    from simulator.analysis.advice import costliest_stalls
+
+    assert result.detail
+    listing = [line for line in result.detail.listing if not report.functions or line.function in report.functions]
+    return reporting.document(report, result) | {
+        "detail": replace(result.detail, listing=listing),
+        "costliest_stalls": costliest_stalls(result, report.top, report.functions),
+    }
+
+
+def _rows(reporting: Reporting, report: Report, result: Result) -> list[Row]:
+    from simulator.render.sheets import listing_rows
+
+    return reporting.rows(report, result) if reporting.memory else listing_rows(report, result)
+
+
+def _print(console: "Console", reporting: Reporting, report: Report, result: Result) -> None:
+    from simulator.render.listing import print_listing, print_stalls
+    from simulator.render.terminal import print_summary
+
+    print_summary(console, result, report.title, report.spread)
+    print_stalls(console, report, result)
+    print_listing(console, report, result)
+    reporting.print_extras(console, report, result)

@@ -1,0 +1,114 @@
+"""What the listing, the HTML report and the exports all show: results, and the reader's choices."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from simulator.analysis.spread import Spread
+from simulator.boards.clock import format_clock
+from simulator.detail import InstructionProfile
+from simulator.render.text import describe_error, shown_name
+from simulator.result import FunctionProfile, Result
+
+if TYPE_CHECKING:
+    from simulator.program.sources import Source
+
+_SHOWN_BUFFER_BYTES = 64
+_ENDINGS = {
+    "breakpoint": "at a breakpoint",
+    "idle": "idle for good",
+    "output": "on printing the awaited text",
+    "window": "at the end of the timed stretch",
+}
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    title: str
+    results: Mapping[str, Result]
+    """By their titles. All are of one program on one board."""
+    notes: Sequence[str] = ()
+    spread: Spread | None = None
+    top: int = 0
+    """Rows to show of functions and of stalls; 0 for all."""
+    functions: frozenset[str] = frozenset()
+    """If not empty, only these are listed."""
+    sources: Mapping[int, "Source"] = {}
+    pipeline_length: int = 0
+
+    def listings(self, result: Result) -> list[tuple[FunctionProfile, list[InstructionProfile]]]:
+        """The costliest function first."""
+        lines = defaultdict(list)
+        for line in listing_of(result):
+            if not self.functions or line.function in self.functions:
+                lines[line.function].append(line)
+        return [(function, lines[function.name]) for function in result.functions if function.name in lines]
+
+
+def listing_of(result: Result) -> list[InstructionProfile]:
+    return result.detail.listing if result.detail else []
+
+
+def heading(title: str, result: Result) -> str:
+    return f"{title} on {result.board} at {format_clock(result.clock_hz)}: predicted, not measured"
+
+
+def summary(result: Result, spread: Spread | None = None) -> list[tuple[str, str]]:
+    stalls = Counter(result.stalls)
+    causes = ", ".join(f"{cause} {cycles:,}" for cause, cycles in stalls.most_common())
+    pairs = [("Cycles", f"{result.cycles:,} ({format_time(result.milliseconds)})")]
+    if spread:
+        figures = f"minimum {spread.minimum:,}, median {spread.median:,}, mean {spread.mean:,.1f}"
+        pairs = [(f"{spread.count:,} runs", f"{figures}, maximum {spread.maximum:,}"), ("First run", pairs[0][1])]
+    pairs += [
+        ("Instructions", f"{result.instructions:,}"),
+        ("Stalls", f"{stalls.total():,} ({causes})" if causes else "0"),
+        ("Memory", f"{result.loads:,} loads, {result.stores:,} stores, {result.load_use_pairs:,} load-use pairs"),
+        ("Stack", f"{result.stack_bytes:,} bytes"),
+        _ending(result),
+    ]
+    for number, content in enumerate(result.buffers, start=1):
+        size_bytes = len(content) // 2
+        more = f"... ({size_bytes:,} bytes)" if size_bytes > _SHOWN_BUFFER_BYTES else ""
+        pairs.append((f"Buffer {number}", content[: 2 * _SHOWN_BUFFER_BYTES] + more))
+    pairs.append(("Model error", describe_error(result.measured_error)))
+    return [*pairs, ("Compiler", result.toolchain)] if result.toolchain else pairs
+
+
+def format_time(milliseconds: float) -> str:
+    if milliseconds < 1:
+        return f"{milliseconds * 1000:.3f} us"
+    return f"{milliseconds:,.3f} ms"
+
+
+def percent(cycles: int, result: Result) -> float:
+    return 100 * cycles / max(result.cycles, 1)
+
+
+def place(function: str, offset: int) -> str:
+    return f"{shown_name(function)}+{offset:#x}"
+
+
+def instruction_texts(result: Result) -> dict[int, str]:
+    """By address. A branch to another function that ran names it."""
+    starts = {function.address: function.name for function in result.functions}
+    return {
+        line.address: line.text + (f" <{shown_name(starts[line.target])}>" if line.target in starts else "")
+        for line in listing_of(result)
+    }
+
+
+def spell_stalls(line: InstructionProfile) -> str:
+    """Such as `load 16, address 16 from 0800000e`."""
+    return ", ".join(
+        f"{cause} {cycles:,}" + (f" from {line.caused_by[cause]:08x}" if line.caused_by[cause] != line.address else "")
+        for cause, cycles in Counter(line.stalls).most_common()
+    )
+
+
+def _ending(result: Result) -> tuple[str, str]:
+    value = result.return_value
+    if result.ending == "return":
+        return "Returned", f"{value} ({value:#x})" if isinstance(value, int) and value > 9 else f"{value}"
+    return "Ended", _ENDINGS.get(result.ending, f"by exit with code {result.exit_code}")
