@@ -3,6 +3,7 @@
 import math
 import re
 import struct
+from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -100,8 +101,8 @@ def to_argument(given: ArgumentLike) -> Argument:
         return parse_argument(given)
     if isinstance(given, bytes | bytearray):
         return Buffer(bytes(given))
-    if isinstance(given, int):
-        return word(given)
+    if isinstance(given, int | Integral):  # NumPy's too
+        return word(int(given))
     if isinstance(given, float):
         return Value(Type("f32").pack(given), is_float=True)
     if not isinstance(given, Argument):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from simulator.boards.schema import Board
+from simulator.errors import InputError
 from simulator.program import cache
 from simulator.program.image import Program
 from simulator.program.linker_script import linker_script
@@ -39,7 +41,7 @@ def build_texts(
     board: Board,
     *,
     cc: str | None = None,
-    cflags: Sequence[str] = (),
+    cflags: str | Sequence[str] = (),
     data_region: str | None = None,
 ) -> Program:
     """Build sources given as text by file name. Files that are not C or assembly are only there to be included."""
@@ -48,8 +50,9 @@ def build_texts(
 
 
 def build(
-    inputs: Sequence[Input], board: Board, *, cc: str | None, cflags: Sequence[str], data_region: str | None
+    inputs: Sequence[Input], board: Board, *, cc: str | None, cflags: str | Sequence[str], data_region: str | None
 ) -> Program:
+    cflags = split_flags(cflags) if isinstance(cflags, str) else cflags
     toolchain = Toolchain(cc)
     script = linker_script(board, data_region)
     tools_key = _tools_key(toolchain)
@@ -68,6 +71,14 @@ def build(
     if dependencies is not None:
         cache.store(key, msgpack.encode(program), dependencies)
     return placed(program, board)
+
+
+def split_flags(cflags: str) -> list[str]:
+    """As a shell would."""
+    try:
+        return shlex.split(cflags)
+    except ValueError as error:
+        raise InputError(f"cannot read --cflags {cflags!r}: {str(error).lower()}") from error
 
 
 def _tools_key(toolchain: Toolchain) -> str:

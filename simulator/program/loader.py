@@ -22,14 +22,16 @@ _ELF_RELOCATABLE = b"\x01\x00"
 
 
 def load_program(
-    paths: Sequence[str | Path],
+    paths: str | Path | Sequence[str | Path],
     board: Board,
     *,
     cc: str | None = None,
-    cflags: Sequence[str] = (),
+    cflags: str | Sequence[str] = (),
     data_region: str | None = None,
 ) -> Program:
     """Load one ELF, HEX or raw image, or build any mix of sources, objects and archives."""
+    if isinstance(paths, str | Path):
+        paths = [paths]
     if not paths:
         raise InputError("no program given: name an ELF, HEX or raw image, or sources and objects to build")
     inputs = [Input(path, _read(path)) for path in dict.fromkeys(map(Path, paths))]
