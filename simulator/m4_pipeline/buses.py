@@ -15,6 +15,7 @@ from simulator.m4_pipeline.ports import (
     DATA_BUS,
     INSTRUCTION_BUS,
     NOWHERE,
+    PRIVATE_BUS,
     SYSTEM_BUS,
     Port,
     Transfer,
@@ -67,8 +68,11 @@ class Buses:
         if last is None or self.data_ends < now:
             return now
         if last.port.bank != transfer.port.bank:
+            is_prolonged = self._turns_round and self.fetch_ends == _IN_REGISTER and last.port.bus == SYSTEM_BUS
+            return self.data_ends + 1 + is_prolonged
+        if transfer.is_write and transfer.port.is_bit_band:
             return self.data_ends + 1
-        return self.data_ends + (transfer.port.is_bit_band if transfer.is_write else self._turns_round)
+        return self.data_ends + (self._turns_round and not transfer.is_write)
 
     def clock(self, now: int, address: int | None, transfer: Transfer | None, facts: Facts) -> tuple[bool, bool]:
         """One cycle, in which the core offers the address of a fetch, a transfer, or both. Tells which are accepted."""
@@ -84,13 +88,17 @@ class Buses:
             and self.earliest(transfer, now) <= now
             and not (holds_system_bus and transfer.port.bus == SYSTEM_BUS)
         )
+        # Fetches for the system bus and reworked transfers take turns in one register.
+        if transfer and transfer.is_reworked:
+            data_goes = data_goes and not (self._fetching.bus == SYSTEM_BUS and self.fetch_ends >= now)
+            fetch_goes = fetch_goes and port.bus != SYSTEM_BUS
+        elif port.bus == SYSTEM_BUS and self.transfer and self.transfer.is_reworked and self.data_ends >= now:
+            fetch_goes = False
         if self._shares_code_bus:
             fetch_goes, data_goes = self._arbitrate(now, port, transfer, fetch_goes, data_goes)
 
         if transfer and data_goes:
             self._begin_transfer(transfer, now, facts)
-            if fetch_goes and port.bus == SYSTEM_BUS and (transfer.parts > 1 or transfer.port.is_bit_band):
-                self.data_ends += 1  # they need the same register
         if address is not None and fetch_goes:
             self._begin_fetch(address, port, now, facts)
         return fetch_goes, data_goes
@@ -148,4 +156,5 @@ class Buses:
             elif self.transfer and self.transfer.is_write and not is_write:
                 waits += port.turnaround_cycles
             ends += transfer.parts + waits + (BIT_BAND_WRITE_CYCLES if is_write and port.is_bit_band else 0)
-        self.data_ends, self.transfer, self._turns_round = ends, transfer, is_write and not waits
+        self.data_ends, self.transfer = ends, transfer
+        self._turns_round = is_write and not waits and port.bus != PRIVATE_BUS

@@ -13,9 +13,9 @@ def divide_cycles(instruction: Instruction) -> Expression:
     if instruction.mnemonic == "sdiv":
         # The divider sizes a negative divisor by its complement, which is one short of its magnitude.
         is_most_negative = ("eq", dividend, _MOST_NEGATIVE)
-        divisor_zeros = ("clz", ("xor", divisor, _sign(divisor)))
-        dividend_zeros = ("clz", ("sub", ("xor", dividend, _sign(dividend)), _sign(dividend)))
-        dividend_zeros = ("add", dividend_zeros, ("and", is_most_negative, _sign(divisor)))
+        divisor_zeros: Expression = ("clz", ("xor", divisor, _sign(divisor)))
+        magnitude = ("sub", ("xor", dividend, _sign(dividend)), _sign(dividend))
+        dividend_zeros: Expression = ("add", ("clz", magnitude), ("and", is_most_negative, _sign(divisor)))
     else:
         dividend_zeros, divisor_zeros = ("clz", dividend), ("clz", divisor)
     steps = ("add", const(5), ("shr", ("sub", divisor_zeros, dividend_zeros), const(2)))

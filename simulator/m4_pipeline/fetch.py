@@ -59,7 +59,7 @@ class FetchQueue:
     def drop_speculation(self) -> None:
         self._has_speculated = self._has_speculative_word = False
         if self._offered_fate == _SPECULATIVE:
-            self._offered_fate = _DEAD
+            self._keep_offered_if_next()
         if self._coming_fate == _SPECULATIVE:
             self._coming_fate = _DEAD
 
@@ -80,7 +80,11 @@ class FetchQueue:
             self._coming_fate = _LIVE if self._coming_fate == _SPECULATIVE else _DEAD
             self._has_speculated = self._has_speculative_word = False
             return
-        self._coming_fate = self._offered_fate = _DEAD
+        self._coming_fate = _DEAD
+        self._keep_offered_if_next()
+
+    def _keep_offered_if_next(self) -> None:
+        self._offered_fate = _DEAD
         if self.offered == self._requested:
             self._offered_fate = _LIVE
             self._requested += 4

@@ -17,7 +17,7 @@ from simulator.m4_pipeline.divider import divide_cycles
 from simulator.m4_pipeline.ports import Transfer, data_port
 from simulator.m4_pipeline.stages import Stages
 from simulator.m4_pipeline.traits import NOTHING, Traits, traits_of
-from simulator.timing import Charge, Events, Facts
+from simulator.timing import Cache, Charge, Events, Facts
 
 _EXC_RETURN = 0xFFFF_FFE0
 _FRAME_WORDS = 8
@@ -34,7 +34,7 @@ class M4Pipeline:
         self._parameters, self._timings = self._core
         self._buses = Buses(board)
         self._stages = Stages(self._buses, code)
-        self.caches = self._buses.flash.caches
+        self.caches: Sequence[Cache] = self._buses.flash.caches
         self._port_of = cache(partial(data_port, board))
         self._traits: dict[tuple[int, bool, bool], Traits] = {}
         self._folds = self._exception_cycles = 0
@@ -157,7 +157,8 @@ class M4Pipeline:
         stages = self._stages
         transfer = stages.transfers[0]
         accepted = self._buses.earliest(transfer, max(stages.now, stages.busy_until))
-        cycles = accepted - stages.now + unit * (1 + transfer.port.wait_states)
+        # A write takes effect as its data phase ends; a read sees what was there before.
+        cycles = accepted - stages.now + unit * (1 + transfer.port.wait_states) + transfer.is_write
         return cycles, Events(memory_cycles=cycles)
 
     def enter_exception(self, handler: int, frame: Region, with_fp: bool, chained: bool, facts: Facts) -> None:

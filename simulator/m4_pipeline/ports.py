@@ -38,6 +38,11 @@ class Transfer(NamedTuple):
     reads: tuple[DataRead, ...] = ()
     """One for each part, from flash with wait states."""
 
+    @property
+    def is_reworked(self) -> bool:
+        """The core's bus matrix turns it into several."""
+        return self.parts > 1 or self.port.is_bit_band
+
 
 def data_port(board: Board, region: Region) -> Port:
     start = region.start

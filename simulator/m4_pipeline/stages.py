@@ -136,9 +136,11 @@ class Stages:
     def issue(self, instruction: Instruction, traits: Traits, cycles: int, transfers: tuple[Transfer, ...]) -> None:
         """It enters the execute stage."""
         now, issued = self.now, traits.issued
-        if self.issued.writes_link and self.issued.is_access and (traits.overlaps_as_access or traits.overlaps_as_nop):
-            # A loaded LR stays pending for as long as instructions follow that could overlap the load.
-            issued = issued._replace(writes_link=True)
+        if self.issued.is_access and (
+            traits.overlaps_as_nop or (traits.overlaps_as_access and self.issued.writes_link)
+        ):
+            # What could overlap an access is treated as part of it, even if it came too late to.
+            issued = issued._replace(writes_link=issued.writes_link or self.issued.writes_link, holds_fetch=True)
         self.issued, self.address, self.transfers = issued, instruction.address, transfers
         self._issued_at, self.busy_until = now, now + cycles - 1
         if traits.fpu_cycles:
