@@ -1,4 +1,4 @@
-"""The `boardless` fixture. Pytest loads this in every project beside Boardless, so it imports the rest only when used."""
+"""The `boardless` fixture. Every pytest run loads this module, so it imports the rest only when used."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

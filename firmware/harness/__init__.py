@@ -1,0 +1,1 @@
+"""Firmware that times benchmarks on a real board."""

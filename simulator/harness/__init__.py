@@ -1,0 +1,1 @@
+"""From boardless.toml to firmware for a real board, and from its log back to the predictions."""
