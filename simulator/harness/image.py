@@ -51,8 +51,10 @@ def build_harness(choice: Choice, semihosting: bool) -> Program:
     try:
         return build(inputs, choice.board, cc=None, cflags=(), data_region=None)
     except InputError as error:
-        if "does not fit" in str(error):
-            raise InputError(f"the benchmarks and their arguments do not fit in flash together; {_SPLIT}") from error
+        if "not fit" in str(error):  # in our words or the linker's
+            raise InputError(
+                f"the benchmarks and their arguments do not fit in flash; lower runs, or {_SPLIT}"
+            ) from error
         raise
 
 
@@ -87,11 +89,11 @@ class _Flash:
             raise InputError(f"{program.name} and {self._fixed.name} are both linked for fixed addresses; {_SPLIT}")
         in_flash = [each.load_address for each in program.segments if each.data and self.holds(each.load_address)]
         in_the_way = any(self._offset(address) < VECTOR_BYTES for address in in_flash)
-        first_code = min((self._offset(each) for each in program.handlers if self.holds(each)), default=0)
-        if in_the_way and first_code < VECTOR_BYTES:
+        named = filter(self.holds, (*program.handlers, *(label.address for label in program.labels)))
+        if in_the_way and (not program.handlers or any(0 < self._offset(each) < VECTOR_BYTES for each in named)):
             raise InputError(
-                f"{program.name} has code in the first {VECTOR_BYTES} bytes of flash, where the harness needs its "
-                "vectors; give its sources or objects, or link it with a vector table"
+                f"{program.name} has more than vectors in the first {VECTOR_BYTES} bytes of flash, where the harness needs its "
+                "vectors; give its sources or objects, or link it with a full vector table"
             )
         self._fixed = program
         self.add(program)

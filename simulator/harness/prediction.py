@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from simulator.arguments import parse_argument
 from simulator.boards.schema import Board
+from simulator.errors import FirmwareError
 from simulator.gate.config import Benchmark
 from simulator.job import Progress
 from simulator.program.image import Program
@@ -39,7 +40,11 @@ def predict(benchmark: Benchmark, progress: Progress = None) -> Prediction:
     job = benchmark.job
     with chdir(benchmark.folder):
         program, board = job.load()
-        results = list(job.results(program, board, progress))
+        try:
+            results = list(job.results(program, board, progress))
+        except FirmwareError as error:
+            error.args = (f"benchmark {benchmark.name!r}: {error}",)
+            raise
         arguments = [parse_argument(text) for text in job.args]
     calling = job.call, arguments, job.setup, job.warmup, job.seed, job.runs, sorted(job.call_place.items())
     # By repr, since a seed can be too large for MessagePack, and since the form of an argument matters.
