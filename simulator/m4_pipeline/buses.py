@@ -80,6 +80,11 @@ class Buses:
         if address is not None:
             port = self._port_of_kilobyte(address >> _KILOBYTE_BITS)
             fetch_goes = self.fetch_ends + (port.bus != self._fetching.bus) <= now
+        if transfer is None and port.bus == self._fetching.bus == INSTRUCTION_BUS and not self._shares_code_bus:
+            # The commonest cycle by far: nothing can be in the fetch's way.
+            if address is not None and fetch_goes:
+                self._begin_fetch(address, port, now, facts)
+            return fetch_goes, False
         holds_system_bus = self._fetching.bus == SYSTEM_BUS and self.fetch_ends > now
         if self.fetch_ends == _IN_REGISTER:
             self._release_fetch(now)

@@ -130,8 +130,8 @@ class Stages:
         issued = self.issued
         if traits.overlaps_as_nop:
             return issued.lets_nop_overlap
-        is_independent = not issued.blocks_overlap & traits.address_registers
-        return traits.overlaps_as_access and issued.lets_access_overlap and is_independent
+        pending = issued.blocks_overlap | (issued.base_late if now == self._issued_at + 1 else 0)
+        return traits.overlaps_as_access and issued.lets_access_overlap and not pending & traits.address_registers
 
     def issue(self, instruction: Instruction, traits: Traits, cycles: int, transfers: tuple[Transfer, ...]) -> None:
         """It enters the execute stage."""
@@ -141,6 +141,8 @@ class Stages:
         ):
             # What could overlap an access is treated as part of it, even if it came too late to.
             issued = issued._replace(writes_link=issued.writes_link or self.issued.writes_link, holds_fetch=True)
+        if issued.base_late and not self._awaited:
+            issued = issued._replace(blocks_overlap=issued.blocks_overlap | issued.base_late)
         self.issued, self.address, self.transfers = issued, instruction.address, transfers
         self._issued_at, self.busy_until = now, now + cycles - 1
         if traits.fpu_cycles:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from simulator.isa.instruction import Access, Flow, Instruction
-from simulator.isa.thumb_registers import FPSCR, LR, PC, S0, C, N, V, Z
+from simulator.isa.thumb_registers import FPSCR, LR, PC, S0, SP, C, N, V, Z
 from simulator.m4_pipeline import causes
 from simulator.m4_pipeline.core import Parameters, Timing
 
@@ -22,6 +22,8 @@ class Issued(NamedTuple):
     """Results that come a cycle too late for the next instruction's address."""
     blocks_overlap: int = 0
     """Results that the address of an overlapping access cannot use."""
+    base_late: int = 0
+    """The base that a load writes back: it blocks too, unless the load waits for the access that it overlaps."""
     operands_late: int = 0
     operand_delay: int = 0
     writes_link: bool = False
@@ -56,7 +58,7 @@ def traits_of(instruction: Instruction, timing: Timing | None, parameters: Param
     """With no `timing`: of an instruction whose condition fails."""
     access, kind = instruction.access, instruction.kind
     lets_it_fold = instruction.size == 2 and not (
-        instruction.mode or access or kind == "it" or instruction.flow is not Flow.NEXT
+        instruction.mode or access or kind == "it" or instruction.writes & (1 << SP | 1 << PC)
     )
     address_registers = 0
     if access:
@@ -120,7 +122,8 @@ def _with_access(
     return issued._replace(
         is_access=True,
         addresses_late=1 << access.registers[-1] if loaded and writes_back else 0,
-        blocks_overlap=(loaded | written_base) & _CORE_REGISTERS if is_single else 0,
+        blocks_overlap=(written_base if access.is_store else loaded) & _CORE_REGISTERS if is_single else 0,
+        base_late=written_base if is_single and loaded else 0,
         operands_late=loaded if parameters.load_use_cycles else 0,
         operand_delay=parameters.load_use_cycles if loaded else 0,
         lets_access_overlap=is_single and (not access.is_store or (has_immediate_offset and parameters.store_overlap)),
