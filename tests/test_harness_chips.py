@@ -1,4 +1,4 @@
-"""The harness's clock set-up, replayed against the limits of ST's manuals, which the simulator does not enforce."""
+"""The harness's clock set-up, replayed against the chips' limits, which the simulator does not enforce."""
 
 import pytest
 
@@ -21,8 +21,6 @@ def apb_hz(hz, code):
 
 
 class Stm32f407:
-    """RM0090, 3.5.1, 7.3 and 30.3.4."""
-
     key, name, fastest, cr, pllcfgr = "stm32f4", "stm32f407", 168, 0x4002_3800, 0x4002_3804
     reset = ((cr, 0x83), (pllcfgr, 0x2400_3010))
 
@@ -49,8 +47,6 @@ class Stm32f407:
 
 
 class Stm32l4r5:
-    """RM0432, 3.3.3, 5.1.8, 6.4 and its chapter on the LPUART."""
-
     key, name, fastest, cr, pllcfgr = "stm32l4", "stm32l4r5", 120, 0x4002_1000, 0x4002_100C
     reset = ((cr, 0x63), (pllcfgr, 0x1000), (0x4000_7080, 0x100), (0x4800_1800, 0xFFFF_FFFF))
 
@@ -60,7 +56,7 @@ class Stm32l4r5:
         assert field(cfgr, 1, 0) == 0 or field(at(self.cr), 8, 8)
         if field(cfgr, 1, 0) > 1:
             assert (field(cfgr, 1, 0), field(at(self.cr), 24, 24), field(pll, 1, 0), field(pll, 24, 24)) == (3, 1, 2, 1)
-            assert 2.66 * MHZ <= hz / (1 + field(pll, 7, 4)) <= 8 * MHZ
+            assert 4 * MHZ <= hz / (1 + field(pll, 7, 4)) <= 8 * MHZ
             vco = hz / (1 + field(pll, 7, 4)) * field(pll, 14, 8)
             assert 64 * MHZ <= vco <= 344 * MHZ
             hz = vco / (2 + 2 * field(pll, 26, 25))
@@ -75,9 +71,9 @@ class Stm32l4r5:
         return 256 * apb_hz(self.clock_hz(at), field(at(0x4002_1008), 10, 8)) / at(0x4000_800C)
 
 
-@pytest.mark.parametrize("manual", [Stm32f407(), Stm32l4r5()], ids=lambda manual: manual.name)
-def test_every_step_to_every_clock_and_back_stays_within_the_manuals_limits(manual):
-    chip, registers = chips()[manual.key], dict(manual.reset)
+@pytest.mark.parametrize("rules", [Stm32f407(), Stm32l4r5()], ids=lambda rules: rules.name)
+def test_every_step_to_every_clock_and_back_stays_within_the_limits(rules):
+    chip, registers = chips()[rules.key], dict(rules.reset)
 
     def at(address):
         return registers.get(address, 0)
@@ -86,21 +82,21 @@ def test_every_step_to_every_clock_and_back_stays_within_the_manuals_limits(manu
         for action, address, mask, value in steps:
             assert not value & ~mask
             if action == "modify":
-                assert address != manual.pllcfgr or not field(at(manual.cr), 24, 24)
-                before = manual.clock_hz(at)
+                assert address != rules.pllcfgr or not field(at(rules.cr), 24, 24)
+                before = rules.clock_hz(at)
                 registers[address] = at(address) & ~mask | value
-                slower, faster = sorted((before, manual.clock_hz(at)))
-                assert faster <= max(80 * MHZ, 2 * slower) or manual.name == "stm32f407"
-        return manual.clock_hz(at)
+                slower, faster = sorted((before, rules.clock_hz(at)))
+                assert faster <= max(80 * MHZ, 2 * slower) or rules.name == "stm32f407"
+        return rules.clock_hz(at)
 
     replay([*chip.start(), *chip.uart_set_up])
     unreachable = []
-    for mhz in [*range(1, manual.fastest + 1), 1]:
-        steps = chip.speed_up(mhz * MHZ, load_board(manual.name, mhz * MHZ).initial_settings())
+    for mhz in [*range(1, rules.fastest + 1), 1]:
+        steps = chip.speed_up(mhz * MHZ, load_board(rules.name, mhz * MHZ).initial_settings())
         if steps is None:
             unreachable.append(mhz)
         else:
             assert replay(steps) == mhz * MHZ
             replay(chip.slow_down())
-            assert manual.baud(at) == pytest.approx(115_200, rel=0.01)
-    assert unreachable == ([] if manual.name == "stm32f407" else list(range(87, 120, 2)))
+            assert rules.baud(at) == pytest.approx(115_200, rel=0.01)
+    assert unreachable == ([] if rules.name == "stm32f407" else list(range(87, 120, 2)))

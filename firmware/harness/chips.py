@@ -1,5 +1,6 @@
-"""What the harness writes to a chip's registers, from ST's RM0090 (STM32F407) and RM0432 (STM32L4R5).
+"""What the harness writes to a chip's registers.
 
+Addresses and bits are those of ST's CMSIS headers, limits those of its HAL drivers, and the UARTs those that pqm4 uses.
 Every clock comes from the internal 16 MHz oscillator, so that no board needs a crystal. The chip idles and prints at
 16 MHz, and runs at a benchmark's clock only while it measures.
 """
@@ -96,7 +97,7 @@ class Chip:
         ]
 
     def _switch(self, source: int, divider: int) -> list[Step]:
-        """By way of half speed, which the STM32L4R5 needs to cross 80 MHz (RM0432, 5.1.8)."""
+        """By way of half speed, which the STM32L4R5 needs to cross 80 MHz (as in HAL_RCC_ClockConfig)."""
         return [
             _set(self.rcc_cfgr, _AHB_DIVIDERS[2]),  # every larger divider has this bit already
             Step("modify", self.rcc_cfgr, _SOURCE, source),
@@ -106,14 +107,14 @@ class Chip:
 
 
 def _stm32f4_pll() -> Iterator[tuple[int, int]]:
-    """RM0090, 7.3.2: 1 MHz goes in, the VCO runs at 192 to 432 MHz, and the Q output stays within 48 MHz."""
+    """1 MHz goes in, the VCO runs at 192 to 432 MHz, and the Q output stays within 48 MHz."""
     for n, p in product(range(192, 433), (2, 4, 6, 8)):
         if n * _MHZ % p == 0 and n <= 168 * p:
             yield n * _MHZ // p, 16 | n << 6 | (p // 2 - 1) << 16 | -(-n // 48) << 24
 
 
 def _stm32l4_pll() -> Iterator[tuple[int, int]]:
-    """RM0432, 6.4.4: 4 MHz goes in, from HSI16 (source 2) over M = 4, and the VCO runs at 64 to 344 MHz."""
+    """4 MHz goes in, from HSI16 (source 2) over M = 4, and the VCO runs at 64 to 344 MHz."""
     for n, r in product(range(16, 87), (2, 4, 6, 8)):
         if 4 * n * _MHZ % r == 0 and 4 * n <= 120 * r:
             yield 4 * n * _MHZ // r, 2 | (4 - 1) << 4 | n << 8 | 1 << 24 | (r // 2 - 1) << 25

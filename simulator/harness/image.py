@@ -92,8 +92,8 @@ class _Flash:
         named = filter(self.holds, (*program.handlers, *(label.address for label in program.labels)))
         if in_the_way and (not program.handlers or any(0 < self._offset(each) < VECTOR_BYTES for each in named)):
             raise InputError(
-                f"{program.name} has more than vectors in the first {VECTOR_BYTES} bytes of flash, where the harness needs its "
-                "vectors; give its sources or objects, or link it with a full vector table"
+                f"{program.name} has more than vectors in the first {VECTOR_BYTES} bytes of flash, which the "
+                "harness needs; give its sources or objects, or link it with a full vector table"
             )
         self._fixed = program
         self.add(program)
