@@ -49,7 +49,10 @@ def test_the_digest_follows_the_board_s_timing_and_nothing_else():
         board,
         replace(board, core_parameters={"load_use_cycles": 1}),
         replace(board, flash=replace(board.flash, prefetch=False)),
-        replace(board, regions=tuple(replace(region, select_cycles=0) for region in board.regions)),
+        *(
+            replace(board, regions=tuple(replace(region, **{field: 2}) for region in board.regions))
+            for field in ("wait_states", "select_cycles", "turnaround_cycles")
+        ),
     ]
     assert len(set(map(digest, changed))) == len(changed)
 

@@ -6,7 +6,7 @@ import hashlib
 import msgspec
 
 from simulator.analysis.accuracy import model_sources
-from simulator.boards.schema import Board
+from simulator.boards.schema import Board, Region
 from simulator.files import read_text
 from simulator.m4_pipeline.core import load_core
 
@@ -17,12 +17,21 @@ _WITHOUT_EFFECT = {"annotation", "returns", "type_comment", "type_ignores", "kin
 def model_digest(board: Board) -> str:
     """Comments, layout, names of regions, citations and the clock are left out."""
     code = [canonical_code(read_text(path)) for path in model_sources()]
-    memories = sorted(
-        (region.start, region.size_bytes, region.kind, region.wait_states, region.select_cycles)
-        for region in board.regions
-    )
+    memories = [_timing_of(region) for region in sorted(board.regions, key=lambda region: region.start)]
     content = [sorted(filter(None, code)), load_core(board), board.flash, memories]
     return hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:12]
+
+
+def _timing_of(region: Region) -> list[object]:
+    """Any further field counts once it leaves its default, so that adding one makes no other board stale."""
+    always = ("start", "size_bytes", "kind", "wait_states", "select_cycles")
+    further = [
+        (field.name, getattr(region, field.name))
+        for field in msgspec.structs.fields(Region)
+        if field.name not in (*always, "name", "executable", "alias_of")
+        and getattr(region, field.name) != field.default
+    ]
+    return [*(getattr(region, name) for name in always), *further]
 
 
 def canonical_code(source: str) -> str:

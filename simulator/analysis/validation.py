@@ -52,6 +52,7 @@ class SequenceTally(Struct, frozen=True, kw_only=True):
     half: Literal["tuned", "judged"]
     code: str
     """Where the code ran from."""
+    cache: Literal["on", "off"]
     cases: int
     exact: int
     within_2_cycles: int

@@ -62,8 +62,8 @@ def statistics_cells(statistics: Statistics) -> list[str]:
 def tally_table(tallies: Sequence[SequenceTally]) -> TextTable:
     groups = defaultdict(list)
     for tally in tallies:
-        groups[tally.code, tally.half].append(tally)
-    rows = [["Code in", "Half", "Cases", "Exact", "Within 2 cycles", "Worst, in cycles"]]
+        groups[tally.code, tally.cache, tally.half].append(tally)
+    rows = [["Code in", "Cache", "Half", "Cases", "Exact", "Within 2 cycles", "Worst, in cycles"]]
     for key, members in sorted(groups.items()):
         cases = sum(tally.cases for tally in members)
         exact, near = sum(tally.exact for tally in members), sum(tally.within_2_cycles for tally in members)
@@ -79,7 +79,7 @@ def print_validation(console: "Console", validation: Validation, every_case: boo
     if tallies := validation.tallies:
         console.print(f"All sequences in CMEmu's dumps, on {tallies[0].board}", style="bold")
         console.print(_origin(tallies))
-        _print_table(console, tally_table(tallies), text_columns=(0, 1))
+        _print_table(console, tally_table(tallies), text_columns=(0, 1, 2))
     console.print("By board", style="bold")
     _print_table(console, board_table(validation), text_columns=(0, 1, 2))
     overall = statistics_of(validation.cases)
@@ -96,9 +96,12 @@ def _print_source(console: "Console", source: Source, cases: Sequence[Case], eve
 
     shown = list(zip(cases, settings, strict=True))
     if len(cases) > _LONG_SOURCE and not every_case:
-        worst = sorted(cases, key=lambda case: -abs(case.error_percent))[:_WORST_SHOWN]
+        worst = sorted(cases, key=lambda case: (-abs(case.error_percent), -case.measured))[:_WORST_SHOWN]
+        exact = sum(case.status == "exact" for case in cases)
         shown = [(case, setting) for case, setting in shown if case.status == "failed" or case in worst]
-        console.print(f"Of {len(cases):,} cases, the worst and any that failed; --all lists them all.")
+        console.print(
+            f"{exact:,} of {len(cases):,} are exact. Here are the worst and any that failed; --all lists all."
+        )
     notes = list(dict.fromkeys(case.note for case, _ in shown if case.status == "known"))
     rows = [["Case", "Board", "Measured", "Predicted", "Error", "%", "Verdict"]]
     for case, setting in shown:

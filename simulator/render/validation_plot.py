@@ -25,7 +25,7 @@ def plot_validation(validation: Validation, image_format: str) -> bytes:
     image = io.BytesIO()
     # A user's names are text, never formulas.
     with rc_context({"text.parse_math": False, "font.size": 9, "svg.hashsalt": "boardless"}):
-        figure = Figure(figsize=(6 * columns, 4.4 * rows), layout="constrained")
+        figure = Figure(figsize=(6 * columns, 4.8 * rows), layout="constrained")
         for index, (board, cases) in enumerate(sorted(boards.items()), start=1):
             axes = figure.add_subplot(rows, columns, index)
             axes.axhspan(-_LINEAR_PERCENT, _LINEAR_PERCENT, color="0.94", zorder=0)
@@ -43,7 +43,7 @@ def plot_validation(validation: Validation, image_format: str) -> bytes:
                 for members, marker in zip(sources.values(), cycle("os^Dv<>Pp*X"))
             ]
             labels = [harmless(name) + " (stale)" * any(case.stale for case in each) for name, each in sources.items()]
-            axes.legend(marks, labels, ncols=2, fontsize=8, loc="lower right", framealpha=0.6)
+            axes.legend(marks, labels, ncols=3, fontsize=8, loc="upper center", bbox_to_anchor=(0.5, -0.14))
             axes.set(xscale="log", title=harmless(board), xlabel="Measured cycles", ylabel="Error of the prediction")
             lengths = [case.measured for case in cases]
             axes.set_xlim(min(lengths) / 4, max(lengths) * 4)
