@@ -123,6 +123,11 @@ def measured(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def clean_cases(measured):
+    return assert_agreement(measured, NAMES)
+
+
 @pytest.fixture
 def check(measured, tmp_path):
     def validate(change, *options, name="saved.txt"):
@@ -136,16 +141,14 @@ def check(measured, tmp_path):
 NAMES = ["warm", "cold", '<script> =1+1 a_b% "\\ é', "from flash", "many"]
 
 
-def test_the_harness_makes_the_calls_that_were_predicted(measured):
-    cases = assert_agreement(measured, NAMES)
-    assert cases["cold"][0] > cases["warm"][0] + 20
+def test_the_harness_makes_the_calls_that_were_predicted(clean_cases):
+    assert clean_cases["cold"][0] > clean_cases["warm"][0] + 20
 
 
-@pytest.mark.parametrize(("image", "options"), [("h.hex", ["--semihosting"]), ("h.bin", [])])
-def test_so_it_does_on_the_other_chip_from_other_files_with_the_other_compiler(tmp_path, monkeypatch, image, options):
+def test_so_it_does_on_the_other_chip_from_a_raw_image_built_without_gcc(tmp_path, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, **rest: None if "gcc" in str(name) else which(name, **rest))
-    close_loop(project(tmp_path), "stm32l4r5", *options, image=image)
+    close_loop(project(tmp_path), "stm32l4r5", image="h.bin")
     assert_agreement(tmp_path, NAMES)
 
 
@@ -164,7 +167,7 @@ def test_a_finished_image_stays_where_it_is_and_what_cannot_be_timed_is_named(tm
         "odd": 'files = "kernel.S"\ncall = "long"\nclock = "7.3728MHz"',
     }
     text = "".join(f'[[benchmark]]\nname = "{name}"\n{keys}\n' for name, keys in entries.items())
-    left_out = close_loop(project(tmp_path, text), "stm32f407").stderr
+    left_out = close_loop(project(tmp_path, text), "stm32f407", "--semihosting", image="h.hex").stderr
     assert re.findall(r"(\w+) is left out", left_out) == ["whole", "nordic", "chatty", "kernel", "odd"]
     assert_agreement(tmp_path, ["image", "source"])
 
@@ -229,8 +232,8 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("change", SAVED_AS.values(), ids=SAVED_AS)
-def test_a_log_reads_the_same_however_it_was_saved(check, change):
-    assert cases_of(check(change)) == cases_of(check(str))
+def test_a_log_reads_the_same_however_it_was_saved(check, clean_cases, change):
+    assert cases_of(check(change)) == clean_cases
 
 
 WRONG = {
