@@ -1,5 +1,6 @@
-"""The costliest stalls, each with a sentence on what would remove it. They follow the rules in docs/timing.md."""
+"""The costliest stalls, each with a sentence on what would remove it. It speaks of the Cortex-M4."""
 
+import re
 from collections.abc import Collection
 
 from msgspec import Struct
@@ -12,9 +13,11 @@ from simulator.timing import SLEEP
 MEANINGS = {**causes.MEANINGS, SLEEP: "the core waits for an interrupt"}
 
 _GENERAL = {
-    causes.MULTIPLE: "Each register moved costs a cycle, so only moving fewer, or moving them less often, saves any.",
     causes.UNALIGNED: "Align the data to the size of the access, which then takes one transfer and not two or three.",
-    causes.ALIGNMENT: "Keep 32-bit instructions on word boundaries here: pair up the 16-bit ones or widen one with .w.",
+    causes.ALIGNMENT: (
+        "Keep 32-bit instructions on word boundaries here: align the start of the loop, and pair up the 16-bit "
+        "instructions or widen one with .w."
+    ),
     causes.FLASH_FETCH: (
         "Turn on the flash's prefetch and cache if it has them, make the hot code small enough to stay in the cache, "
         "or run it from RAM."
@@ -22,7 +25,7 @@ _GENERAL = {
     causes.FLASH_DATA: "Keep this constant in a register or in RAM, or build it with MOVW and MOVT.",
     causes.RAM_FETCH: "Run this code from memory on the code bus without wait states, such as cached flash.",
     causes.MEMORY_WAIT: "Move this data to a faster bank of RAM; if it is a device's register, access it less often.",
-    causes.CONTENTION: "Keep code and the data that it uses on different buses, such as code in flash and data in RAM.",
+    causes.CONTENTION: "It shares a bus with instruction fetches: keep code in flash, and this data in RAM.",
     causes.DIVIDE: "Multiply by a reciprocal or shift if the divisor is known, or divide once outside the loop.",
     causes.SYSTEM: "Write CONTROL less often; the write has a fixed cost.",
     causes.EXCEPTION: "Take fewer interrupts, by doing more work in each; entry and return have a fixed cost.",
@@ -78,10 +81,14 @@ def _advice(
             return f"Compute the address earlier: put an independent instruction between {other} and this one."
         case causes.LOAD_USE:
             return f"Load earlier: put an independent instruction between {other} and this one."
+        case causes.CONTENTION if culprit is not line:
+            return f"It cannot overlap {other}, which accesses another memory: keep the data of both in one."
         case causes.LOAD:
             return _for_load(line, following)
         case causes.STORE:
             return _for_store(line, culprit)
+        case causes.MULTIPLE:
+            return _for_multiple(line)
         case causes.FPU:
             return _for_fpu(line, culprit)
         case causes.BRANCH:
@@ -90,28 +97,44 @@ def _advice(
 
 
 def _for_load(line: InstructionProfile, following: InstructionProfile | None) -> str:
-    if _writes_pc(line):
+    loaded = _loaded(line)
+    if loaded == "pc":
         return "Inline this function, or keep its return address in LR and return by BX."
-    if following and following.kind in _SINGLE_ACCESSES and following.executed and not _writes_pc(following):
-        return (
-            f"`{following.text}` cannot overlap this load, whose result or written-back base its address needs: "
-            "use fixed offsets from one base, or put an independent load between them."
-        )
-    return "Group it with other single loads, or put a store straight after it: only the last load of a run pays this."
+    if not (following and following.kind in _SINGLE_ACCESSES and following.executed and _loaded(following) != "pc"):
+        return "Group it with other single loads, or follow it with a store: only the last load of a run pays this."
+    needed = _address_registers(following)
+    if loaded in needed:
+        return f"`{following.text}` takes its address from this load: put an independent load between them."
+    if re.search(r"\][!,]", line.text) and _address_registers(line)[0] in needed:
+        return f"`{following.text}` needs the base that this load writes back: use fixed offsets, and move it once."
+    if line.regions.keys() != following.regions.keys():
+        return f"`{following.text}` accesses another memory, so it cannot overlap this load: keep both data in one."
+    return (
+        f"`{following.text}` is fetched too late to overlap this load: keep 32-bit accesses on word boundaries, "
+        "or use 16-bit ones."
+    )
 
 
 def _for_store(line: InstructionProfile, culprit: InstructionProfile) -> str:
     if culprit is not line:
         return f"It waits for the write of `{culprit.text}`: put an instruction that needs no memory between them."
-    if (
-        line.kind == "store"
-        and "," in (operand := line.text.partition("[")[2].partition("]")[0])
-        and "#" not in operand.split(",")[1]
-    ):
+    if line.kind == "store" and len(_address_registers(line)) > 1:
         return "Use an immediate offset or post-increment, and not a register offset, so that the write is buffered."
     if line.kind == "fp_store":
         return "Store neighbouring values with one VSTM, which pays this once for all of them."
     return "Store less often, or to faster memory, and leave the write buffer on."
+
+
+def _for_multiple(line: InstructionProfile) -> str:
+    if line.text.startswith(("push", "pop", "vpush", "vpop")):
+        return "Save fewer registers, or inline this function: each costs a cycle to save and another to restore."
+    if line.kind.startswith("fp_") and line.loads + line.stores == line.executed:
+        return "It takes two cycles for one register: unroll the loop, and move several values at a time."
+    if line.kind in ("load_dual", "load_multiple"):
+        return "Single LDRs beside other loads save one of these cycles; the rest go only by loading fewer registers."
+    if line.kind in ("store_dual", "store_multiple"):
+        return "Single STRs with immediate offsets save one of these cycles; the rest go only by storing less."
+    return "Each word moved costs a cycle, so move fewer, or move them less often."
 
 
 def _for_fpu(line: InstructionProfile, culprit: InstructionProfile) -> str:
@@ -141,5 +164,10 @@ def _for_branch(line: InstructionProfile) -> str:
     return "Lay out the common path so that it falls through, or replace a short skip by an IT block."
 
 
-def _writes_pc(line: InstructionProfile) -> bool:
-    return line.text.partition(" ")[2].startswith("pc,")
+def _loaded(line: InstructionProfile) -> str:
+    return line.text.partition(" ")[2].partition(",")[0]
+
+
+def _address_registers(line: InstructionProfile) -> list[str]:
+    """The base first."""
+    return re.findall(r"\b(?:r\d+|sp|lr|pc)\b", line.text.partition("[")[2])

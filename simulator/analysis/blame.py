@@ -1,19 +1,27 @@
 """Which instruction caused a stall. The model charges the one that waits; its neighbours tell for what."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 from itertools import islice
 
 from simulator.boards.schema import Board
 from simulator.isa.instruction import Flow, Instruction
 from simulator.isa.thumb_registers import S0
 from simulator.m4_pipeline import causes
-from simulator.m4_pipeline.core import load_core
+from simulator.m4_pipeline.core import Timing, load_core
 
 
 class Blame:
-    def __init__(self, instructions: Mapping[int, Instruction], board: Board) -> None:
+    def __init__(
+        self, instructions: Mapping[int, Instruction], regions: Mapping[int, Collection[str]], board: Board
+    ) -> None:
+        """Both are by address: each instruction that ran, and the regions that it accessed."""
+        self._regions, self._board = regions, board
         self._ending_at = {each.address + each.size: each for each in instructions.values()}
-        self._timings = load_core(board).timings
+
+    @cached_property
+    def _timings(self) -> dict[str, Timing]:
+        return load_core(self._board).timings
 
     def culprit(self, waiting: Instruction, cause: str, cycles: int, executed: int) -> Instruction:
         """`waiting` itself, unless another instruction accounts for most of these `cycles`."""
@@ -24,6 +32,8 @@ class Blame:
             found = self._for_fpu(waiting, cycles, executed)
         elif cause == causes.STORE:
             found = self._for_store(waiting)
+        elif cause == causes.CONTENTION:
+            found = self._for_contention(waiting)
         return found or waiting
 
     def _before(self, instruction: Instruction) -> Iterator[Instruction]:
@@ -47,6 +57,12 @@ class Blame:
         holds_fpu = last_in_fpu.kind in self._timings and self._timings[last_in_fpu.kind].fpu_cycles
         is_producer = last_in_fpu is earlier[0] and (last_in_fpu.writes & waiting.reads) >> S0
         return last_in_fpu if holds_fpu or is_producer else None
+
+    def _for_contention(self, waiting: Instruction) -> Instruction | None:
+        """An access to another memory just before; failing that, a fetch is in the way."""
+        earlier = next(self._before(waiting), None)
+        regions = self._regions.get(earlier.address, ()) if earlier else ()
+        return earlier if regions and len({*regions, *self._regions.get(waiting.address, ())}) > 1 else None
 
     def _for_store(self, waiting: Instruction) -> Instruction | None:
         """A store with a register offset has a second cycle of its own. Other accesses wait behind a write."""

@@ -1,5 +1,6 @@
 """From the engine's counts to the detail of a result: each instruction, calling context and recorded step."""
 
+import re
 from collections import Counter, defaultdict
 
 from simulator.analysis.blame import Blame
@@ -23,7 +24,7 @@ def detail_of(run: Run, program: Program, board: Board) -> Detail:
         Step(
             address=each.instruction.address,
             function=function_at(each.instruction.address).name,
-            text=each.instruction.text,
+            text=_shortened(each.instruction.text),
             executed=each.executed,
             cycle=each.cycle,
             charges=[Charge(*charge) for charge in each.charges],
@@ -32,6 +33,21 @@ def detail_of(run: Run, program: Program, board: Board) -> Detail:
         for each in run.steps
     ]
     return Detail(listing=_listing(run, program, board), contexts=contexts, steps=steps)
+
+
+def _shortened(text: str) -> str:
+    """With runs in a register list as ranges, such as {r4-r11, lr}."""
+
+    def ranges(listed: re.Match[str]) -> str:
+        runs: list[list[str]] = []
+        for name in listed[0].split(", "):
+            last = runs[-1][-1] if runs else ""
+            if not (last[1:].isdigit() and name == f"{last[0]}{int(last[1:]) + 1}"):
+                runs.append([])
+            runs[-1].append(name)
+        return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
+
+    return re.sub(r"(?<=\{)[^}]+", ranges, text) if "{" in text else text
 
 
 def _listing(run: Run, program: Program, board: Board) -> list[InstructionProfile]:
@@ -47,7 +63,7 @@ def _listing(run: Run, program: Program, board: Board) -> list[InstructionProfil
     regions: dict[int, Counter[str]] = defaultdict(Counter)
     for (instruction, region), times in run.accesses.items():
         regions[instruction.address][region] += times
-    blame = Blame(usual, board)
+    blame = Blame(usual, regions, board)
 
     def line(address: int) -> InstructionProfile:
         # The edge of a timed stretch can leave cycles to an instruction that began outside it.
@@ -61,7 +77,7 @@ def _listing(run: Run, program: Program, board: Board) -> list[InstructionProfil
             size_bytes=instruction.size if instruction else 0,
             function=function.name,
             offset=address - function.start,
-            text=instruction.text if instruction else "(outside the timed stretch)",
+            text=_shortened(instruction.text) if instruction else "(outside the timed stretch)",
             kind=instruction.kind if instruction else "",
             source=program.source_line(address),
             target=instruction.target if instruction else None,

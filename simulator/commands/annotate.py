@@ -1,6 +1,6 @@
 """`boardless annotate`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -12,7 +12,6 @@ from simulator.commands.report_options import Reporting, report_options
 from simulator.errors import CheckError
 from simulator.render.formats import Row
 from simulator.render.report import Report
-from simulator.render.text import shown_name
 from simulator.result import Result
 
 if TYPE_CHECKING:
@@ -41,10 +40,13 @@ def command(names: Sequence[str], **options: Any) -> None:
     reporting = Reporting.take("annotate", options)
     job = Job(**options)
     program, board = job.load()
-    report = reporting.measure(job, (program, board), list(_functions(program.symbols, job.call, names)))
+    chosen = _functions(program.symbols, job.call, names)
+    report = reporting.measure(job, (program, board), set().union(*chosen.values()))
     [result] = report.results.values()
-    idle = report.functions - {function.name for function, _ in report.listings(result)}
-    warn([*result.warnings, *(f"{shown_name(name)} did not run; it may be inlined" for name in sorted(idle))])
+    listed = {function.name for function, _ in report.listings(result)}
+    warn(
+        [*result.warnings, *(f"{name} did not run; it may be inlined" for name in chosen if not chosen[name] & listed)]
+    )
     reporting.write(
         report,
         json=lambda: _document(reporting, report, result),
@@ -55,12 +57,11 @@ def command(names: Sequence[str], **options: Any) -> None:
         raise CheckError(f"the firmware exited with code {result.exit_code}")
 
 
-def _functions(symbols: "Symbols", call: str | None, names: Sequence[str]) -> Iterator[str]:
-    """Their names in the profile, in which an alias or a local label has another."""
+def _functions(symbols: "Symbols", call: str | None, names: Sequence[str]) -> dict[str, set[str]]:
+    """What each name is called in the profile. It may be an alias, a label in a function, or a whole template."""
     if call is not None and names:
         symbols.mark_function(symbols.address_of(call) & ~1)
-    for name in names:
-        yield symbols.function_at(symbols.address_of(name)).name
+    return {name: {symbols.function_at(address).name for address in symbols.addresses_of(name)} for name in names}
 
 
 def _document(reporting: Reporting, report: Report, result: Result) -> dict[str, Any]:

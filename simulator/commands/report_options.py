@@ -129,7 +129,7 @@ class Reporting:
             from simulator.program.sources import sources_at
 
             addresses = (line.address for line in listing_of(report.results[title]))
-            report = replace(report, sources=sources_at(program, addresses))
+            report = replace(report, sources=sources_at(program, addresses, job.files))
         return report
 
     def write_result(self, report: Report) -> None:

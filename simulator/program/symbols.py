@@ -46,6 +46,11 @@ class Symbols:
             raise InputError(f"{name} is outside the 32-bit address space")
         return address
 
+    def addresses_of(self, name: str) -> list[int]:
+        """The same, but a name that fits several symbols, such as overloads, gives them all."""
+        spellings = [name] if name in self else symbols_called(name, self._by_name)
+        return [address for spelling in spellings for address in self._by_name[spelling]] or [self.address_of(name)]
+
     def function_at(self, address: int) -> Function:
         """Every address has one. Stretches that no symbol claims are named for their start, as in `sub_08000124`."""
         if not self._starts:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from simulator.detail import CallContext, InstructionProfile
 from simulator.render.report import Report, heading, listing_of
@@ -44,31 +45,26 @@ class _Writer:
         for line in listing_of(result):
             lines[line.function].append(line)
         starts = {function.name: function.address for function in result.functions}
-        # The first instruction may be inlined from a header, so a function's file is that of its last.
-        homes = {name: self._place(lines[name][-1])[0] if lines[name] else _UNKNOWN_FILE for name in starts}
+        homes = {
+            name: next((self._place(line)[0] for line in lines[name] if line.source), _UNKNOWN_FILE) for name in starts
+        }
         calls = _calls(result.detail.contexts if result.detail else [])
         for name, start in starts.items():
-            file = homes[name]
-            yield from ("", f"fl={self._file(file)}", f"fn={self._function(name)}")
-            entries: list[tuple[InstructionProfile | None, list[str], list[int]]] = [
-                (each, [], self._costs(each)) for each in lines[name]
-            ]
+            yield from ("", f"fl={self._file(homes[name])}", f"fn={self._function(name)}")
+            for line in lines[name]:
+                yield f"{self._position(line, homes[name])} {' '.join(map(str, self._costs(line)))}"
             for callee, (count, cycles) in calls[name].items():
-                sites = [each for each in lines[name] if each.target == starts[callee]] or lines[name][-1:]
+                sites = [line for line in lines[name] if line.target == starts[callee]]
+                site = max(sites, key=lambda line: line.executed, default=None)
+                yield from (f"cfi={self._file(homes[callee])}", f"cfn={self._function(callee)}")
                 # To the tools, a call made 0 times is the caller's own cost. Callers of a timed stretch make such.
-                call = [
-                    f"cfi={self._file(homes[callee])}",
-                    f"cfn={self._function(callee)}",
-                    f"calls={max(count, 1)} {starts[callee]:#x} 0",
-                ]
-                entries.append((max(sites, key=lambda each: each.executed, default=None), call, [cycles]))
-            for site, call, costs in entries:
-                path, number = self._place(site) if site and site.source else (homes[name], 0)
-                if path != file:
-                    file = path
-                    yield f"{'fe' if path == homes[name] else 'fi'}={self._file(path)}"
-                yield from call
-                yield f"{site.address if site else start:#x} {number} {' '.join(map(str, costs))}"
+                yield f"calls={max(count, 1)} {starts[callee]:#x} 0"
+                yield f"{self._position(site, homes[name]) if site else f'{start:#x} 0'} {cycles}"
+
+    def _position(self, line: InstructionProfile, home: str) -> str:
+        """Code inlined from another file gets no line: callgrind_annotate would cut the function up by file."""
+        path, number = self._place(line)
+        return f"{line.address:#x} {number if path == home else 0}"
 
     def _costs(self, line: InstructionProfile) -> list[int]:
         return [line.cycles, line.count, line.loads, line.stores, *(line.stalls.get(each, 0) for each in self._causes)]
@@ -80,7 +76,8 @@ class _Writer:
         return file, int(number)
 
     def _file(self, path: str) -> str:
-        return self._numbered("file", one_line(path))
+        """callgrind_annotate shortens a path in the working folder for a caller, but not for a callee."""
+        return self._numbered("file", one_line(path.removeprefix(f"{Path.cwd()}/")))
 
     def _function(self, symbol: str) -> str:
         return self._numbered("function", self._names[symbol])

@@ -72,8 +72,8 @@ def _listing_lines(
         if above and above.size_bytes and above.address + above.size_bytes < line.address:
             yield "..."
         text = layout.format(*row)
-        if line.source and not (above and above.source == line.source):
-            text += f"  {line.source}"
+        if line.source != (above and above.source):
+            text += f"  {line.source or '?'}"
             if source := report.sources.get(line.address):
                 text += f"  {source.text}"[: max(width - len(text), 0)]
         yield text
@@ -82,7 +82,7 @@ def _listing_lines(
 
 def _pipeline_lines(timeline: Timeline, letters: dict[str, str], width: int) -> Iterator[str]:
     """The diagram returns to the left edge when it would run off the right."""
-    labels = [f"{step.address:08x}  {step.text}{' (not done)' * (not step.executed)}" for step in timeline.rows]
+    labels = [f"{step.address:08x}  {step.text}{' (condition fails)' * (not step.executed)}" for step in timeline.rows]
     margin = max(map(len, labels)) + 2
     marks: list[dict[int, str]] = [{} for _ in labels]
     row = 0

@@ -78,7 +78,7 @@ def _long_table(sheet: Sheet) -> str:
     header, *lines = (" & ".join(map(_breakable, row)) + r" \\" for row in rows)
     return "\n".join(
         [
-            rf"\subsection*{{{escape(Plain(sheet.title))}}}",
+            rf"\subsection*{{\raggedright {_breakable(sheet.title)}}}",
             r"{\footnotesize\setlength{\tabcolsep}{3pt}",
             rf"\begin{{longtable}}[l]{{{alignment}}}",
             rf"\toprule {header} \midrule \endhead",
@@ -92,9 +92,7 @@ def _long_table(sheet: Sheet) -> str:
 def _breakable(cell: str) -> str:
     """Symbols and buffers are long words."""
     parts = re.findall(r".{1,24}?(?:_|::|[ /]|$)|.{24}", cell)
-    return "".join(escape(Plain(part)) + r"\allowbreak{}" * (not part.endswith(" ")) for part in parts[:-1]) + escape(
-        Plain("".join(parts[-1:]))
-    )
+    return r"\allowbreak{}".join(escape(Plain(part)) for part in parts).replace(r" \allowbreak{}", " ")
 
 
 def _tabular(table: Table) -> list[str]:

@@ -35,9 +35,9 @@ def distinct_names(symbols: Iterable[str]) -> dict[str, str]:
 
 
 def cause_letters(causes: Iterable[str]) -> dict[str, str]:
-    """A different mark for each cause in a diagram: where it can, a letter of its name."""
+    """A different mark for each cause in a diagram: where it can, a letter of its name. The first choose first."""
     letters: dict[str, str] = {}
-    for cause in sorted(set(causes)):
+    for cause in dict.fromkeys(causes):
         free = (each for each in cause + ascii_lowercase if each.isalpha() and each not in letters.values())
         letters[cause] = {"busy": "#", "": "~"}.get(cause) or next(free)
     return dict(sorted(letters.items(), key=lambda item: item[1]))

@@ -12,11 +12,11 @@ from simulator.result import Result
 
 
 def report_data(report: Report) -> dict[str, object]:
-    causes = {cause for result in report.results.values() for cause in result.stalls}
+    causes = sum((Counter(result.stalls) for result in report.results.values()), Counter())
     return {
         "notes": report.notes,
         "meanings": MEANINGS,
-        "letters": cause_letters(causes),
+        "letters": cause_letters(cause for cause, _ in causes.most_common()),
         "runs": [_run(report, title, result) for title, result in report.results.items()],
     }
 

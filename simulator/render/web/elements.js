@@ -18,10 +18,16 @@ const note = (...children) => el("p", { className: "note" }, ...children);
 const link = (text, onclick) => el("button", { className: "link", type: "button", onclick }, text);
 const scroller = (...children) => el("div", { className: "scroll", tabIndex: 0 }, ...children);
 
-// Steps of the golden angle keep each cause's hue far from its neighbours', and the same in every report.
+// The commonest causes are the farthest apart, and each has the same colour in every report.
+const HUES = {
+  load: 210, store: 175, multiple: 275, address: 0, branch: 105, fpu: 320, flash_fetch: 28, alignment: 55,
+  flash_data: 15, contention: 140, memory_wait: 240, divide: 80, unaligned: 345, load_use: 195, ram_fetch: 42,
+};
+const OTHER_HUE = 298;
+
 function tinted(node, cause) {
   node.classList.add(cause === "busy" ? "busy" : "tinted");
-  node.style.setProperty("--hue", (Object.keys(DATA.meanings).indexOf(cause) * 137.5 + 30) % 360);
+  node.style.setProperty("--hue", HUES[cause] ?? OTHER_HUE);
   return node;
 }
 

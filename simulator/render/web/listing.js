@@ -20,7 +20,7 @@ function listingView(run) {
     const lines = listings.get(index);
     const most = lines.reduce((cycles, line) => Math.max(cycles, line[3]), 1);
     const rows = lines.map(([address, , count, cycles, text, stalls, source], at) => [
-      hex(address), number(count), number(cycles), text, stallsOf(address, stalls), source !== lines[at - 1]?.[6] && source,
+      hex(address), number(count), number(cycles), text, stallsOf(address, stalls), source !== (lines[at - 1]?.[6] ?? "") && (source || "?"),
     ]);
     const node = table(["Address", "Count", "Cycles", "Instruction", "Stalls", "Source"], [false, true, true], rows);
     node.className = "listing";

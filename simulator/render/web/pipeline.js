@@ -42,5 +42,18 @@ function pipelineDiagram(run, listing) {
     `${run.steps[0][3]} at cycle ${number(first)}. Each cycle is one in which an instruction starts to `,
     "execute, or a stall charged to one. Fetch and decode show only where they cost a cycle.",
   );
-  return [about, el("p", {}, key), scroller(diagram), how];
+  return [about, el("p", {}, key), followingScroller(diagram, rows), how];
+}
+
+// The cells run down a diagonal, so scrolling down moves right as well.
+function followingScroller(diagram, rows) {
+  const holder = scroller(diagram);
+  let top = 0;
+  holder.onscroll = () => {
+    if (holder.scrollTop === top) return;
+    top = holder.scrollTop;
+    const cell = rows.find((row) => row.offsetTop > top && row.lastChild.firstChild)?.lastChild.firstChild;
+    if (cell) holder.scrollLeft = cell.offsetLeft;
+  };
+  return holder;
 }
