@@ -68,7 +68,7 @@ def command(
     """
     from simulator.gate.check import check
     from simulator.gate.config import read_config
-    from simulator.render.check import summarise
+    from simulator.render.check import explain
 
     config = read_config(file)
     extras = {"junit": junit, "markdown": summary, "benchmark": benchmark_json}
@@ -93,7 +93,7 @@ def command(
                 reporting.write_result(reporting.measure(benchmark.job, benchmark.job.load()))
     if not report.passed:
         is_shown = (Path("-"), "table") in outputs
-        click.echo(f"boardless: error: {summarise(report, with_causes=not is_shown)}", err=True)
+        click.echo(f"boardless: error: {explain(report, in_full=not is_shown)}", err=True)
         raise click.exceptions.Exit(report.exit_status)
 
 

@@ -67,7 +67,7 @@ class Record(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     conditions: Conditions
     computes: dict[str, str]
     """Each thing that the run leaves behind: its value, or a digest of it."""
-    functions: dict[str, FunctionRecord] = {}
+    functions: dict[str, FunctionRecord]
 
     def figures(self, function: str | None = None) -> Counter[str]:
         if function is not None:
@@ -106,6 +106,7 @@ def write_baseline(path: Path, records: Mapping[str, Record]) -> None:
         fields = msgspec.to_builtins(record)
         functions = fields.pop("functions")
         lines += ["", f"[{prefix}]", *_lines(fields, one_a_line=("conditions", "computes"))]
+        lines += [] if functions else ["functions = {}"]
         for function, own in sorted(functions.items()):
             lines += ["", f"[{prefix}.functions.{_key(function)}]", *_lines(own, one_a_line=("stalls",))]
     write_whole(path, "\n".join(lines) + "\n")

@@ -23,12 +23,12 @@ _NAMED_LINES = 4
 class Breach(NamedTuple):
     message: str
     places: list[Place]
-    is_absolute: bool
 
 
 class Comparison:
     def __init__(self, measurement: Measurement, old: Record | None) -> None:
-        self._sites, self._new, self._result = measurement.sites, measurement.record, measurement.result
+        self._sites, self._new = measurement.sites, measurement.record
+        self._measurement = measurement
         self._old = old and replace(old, functions=_under_new_names(old.functions, self._new.functions))
         self._lines = {line.address: line for own in self._sites.values() for each in own.values() for line in each}
         stalls = [stall for name, own in self._sites.items() for stall in new_stalls(own, self._before(name))]
@@ -41,7 +41,8 @@ class Comparison:
             what, now = figure if function is None else f"{figure} of {function}", self._new.figures(function)[figure]
             if limit.kind == "absolute" and now > limit.amount:
                 message = f"{what}: {now:,} is over the limit of {limit.amount:,}"
-                yield Breach(message, self._places(function, figure), True)
+                places = self._places(function, figure) or Comparison(self._measurement, None)._places(function, figure)
+                yield Breach(message, places)
             elif limit.kind in ("rise", "percent") and self._old:
                 if (function, figure) == (None, "code_bytes") and self._old.code_bytes is None:
                     raise InputError(f"the baseline is older than the limit on code_bytes; {RECORD_AGAIN}")
@@ -51,10 +52,10 @@ class Comparison:
                     stalls = [each for each in self._stalls_in(function, figure) if f"stalls.{each.cause}" not in apart]
                     if (rise := sum(stall.cycles for stall in stalls)) > limit.allowed_rise(before):
                         change = f"{_cycles(rise)} of new stalls, and {before:,} -> {now:,} in all"
-                        yield Breach(f"{what}: {change}{_allowing(limit)}", list(map(self._stall_place, stalls)), False)
+                        yield Breach(f"{what}: {change}{_allowing(limit)}", list(map(self._stall_place, stalls)))
                 elif now - before > limit.allowed_rise(before):
-                    message = f"{what}: {describe_change(before, now)}{_allowing(limit)}"
-                    yield Breach(message, self._places(function, figure), False)
+                    message = f"{what}: {_change(before, now)}{_allowing(limit)}"
+                    yield Breach(message, self._places(function, figure))
 
     def _before(self, function: str) -> FunctionRecord | None:
         return self._old.functions.get(function) if self._old else None
@@ -80,8 +81,8 @@ class Comparison:
         stalls = self._stalls_in(function, figure) if figure == "cycles" or figure.startswith("stalls") else []
         found = [(stall.cycles, self._stall_place(stall)) for stall in stalls]
         for name in self._sites if function is None else [function]:
-            if figure in ("cycles", "instructions"):
-                found += self._more_instructions(name) if self._old else ()
+            if figure in ("cycles", "instructions") and self._old:
+                found += self._more_instructions(name)
             elif figure == "stack_bytes":
                 found += self._larger_frame(name)
             elif not figure.startswith("stalls"):
@@ -93,14 +94,14 @@ class Comparison:
         culprit = self._lines.get(line.caused_by[cause], line)
         explanation = f"{'+' if self._old else ''}{_cycles(stall.cycles)} of {cause} stall"
         if culprit is not line:
-            explanation += f", caused by {_named(culprit)}"
+            explanation += f", caused by {_named(self._sourced(culprit))}"
         elif cause == "load" and (following := self._lines.get(line.address + line.size_bytes)):
-            explanation += f", before {_named(following)}"
-        return place_at(line, explanation, cause, self._advice[line.address, cause])
+            explanation += f", before {_named(self._sourced(following))}"
+        return place_at(self._sourced(line), explanation, cause, self._advice[line.address, cause])
 
     @cached_property
     def _advice(self) -> dict[tuple[int, str], str]:
-        return {(stall.address, stall.cause): stall.advice for stall in costliest_stalls(self._result)}
+        return {(stall.address, stall.cause): stall.advice for stall in costliest_stalls(self._measurement.result)}
 
     def _more_instructions(self, function: str) -> Iterator[tuple[int, Place]]:
         before = self._before(function)
@@ -110,19 +111,36 @@ class Comparison:
                     line for text, each in self._sites[function].items() if mnemonic(text) == name for line in each
                 ]
                 likely = [line for line in lines if line.count == rise] or lines
-                yield rise, _one_of(likely, f"{rise:,} more {name} executed")
+                yield rise, self._one_of(likely, f"{rise:,} more {name} executed")
 
     def _more_of(self, function: str, figure: str) -> Iterator[tuple[int, Place]]:
         before, now = self._old.figures(function)[figure] if self._old else 0, self._new.figures(function)[figure]
         if now > before:
             lines = [line for each in self._sites[function].values() for line in each if getattr(line, figure, 0)]
-            yield now - before, _one_of(lines, f"{figure} {describe_change(before, now)}", function)
+            amount = _change(before, now) if self._old else f"{now:,}"
+            yield now - before, self._one_of(lines, f"{figure} {amount}", function)
+
+    def _one_of(self, lines: list[InstructionProfile], explanation: str, function: str | None = None) -> Place:
+        if len(lines) == 1:
+            return place_at(self._sourced(lines[0]), explanation)
+        sources = (
+            self._sourced(line).source or f"+{line.offset:#x}" for line in sorted(lines, key=lambda it: it.address)
+        )
+        names = list(dict.fromkeys(sources))
+        where = f"; see {', '.join(names)}" if 0 < len(names) <= _NAMED_LINES else ""
+        return Place(function=function or lines[0].function, explanation=explanation + where)
+
+    def _sourced(self, line: InstructionProfile) -> InstructionProfile:
+        return replace(line, source=self._measurement.program.source_line(line.address))
 
     def _larger_frame(self, function: str) -> Iterator[tuple[int, Place]]:
         before = self._before(function)
         if (now := self._new.functions[function].frame_bytes) > (was := before.frame_bytes if before else 0):
             lines = [line for each in self._sites[function].values() for line in each if frame_bytes(line)]
-            yield now - was, _one_of(lines, f"its frame takes {now:,} bytes, not {was:,}")
+            yield (
+                now - was,
+                self._one_of(lines, f"its frame takes {now:,} bytes" + (f", not {was:,}" if before else "")),
+            )
 
 
 def changed_outputs(old: Record, new: Record) -> Iterator[str]:
@@ -132,7 +150,7 @@ def changed_outputs(old: Record, new: Record) -> Iterator[str]:
             yield f"it computes something else: {what.replace('_', ' ')} was {before}, and is {now}"
 
 
-def describe_change(before: int, now: int) -> str:
+def _change(before: int, now: int) -> str:
     share = f", {(now - before) / before:+.2%}" if before else ""
     return f"{before:,} -> {now:,} ({now - before:+,}{share})"
 
@@ -146,16 +164,6 @@ def _under_new_names(old: dict[str, FunctionRecord], new: dict[str, FunctionReco
             gone.remove(former)
             functions[name] = functions.pop(former)
     return functions
-
-
-def _one_of(lines: list[InstructionProfile], explanation: str, function: str | None = None) -> Place:
-    if len(lines) == 1:
-        return place_at(lines[0], explanation)
-    names = list(
-        dict.fromkeys(each.source or f"+{each.offset:#x}" for each in sorted(lines, key=lambda it: it.address))
-    )
-    where = f"; see {', '.join(names)}" if 0 < len(names) <= _NAMED_LINES else ""
-    return Place(function=function or lines[0].function, explanation=explanation + where)
 
 
 def _named(line: InstructionProfile) -> str:

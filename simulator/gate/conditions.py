@@ -69,7 +69,7 @@ def _compiler(job: Job, program: Program) -> str:
     if program.toolchain and any(LANGUAGES.get(Path(file).suffix) == "c" for file in job.files):
         return program.toolchain
     names = []
-    if program.image:
+    if b".comment" in program.image:
         from elftools.elf.elffile import ELFFile
 
         section = ELFFile(BytesIO(program.image)).get_section_by_name(".comment")

@@ -1,5 +1,6 @@
 """Reads boardless.toml."""
 
+import re
 import shlex
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -10,7 +11,8 @@ from msgspec import Struct
 
 from simulator.arguments import TYPE_NAMES
 from simulator.errors import InputError
-from simulator.gate.limits import Limits, read_limits
+from simulator.files import read_text
+from simulator.gate.limits import FIGURES, Limits, read_limits
 from simulator.gate.values import Table, count, known_keys, read_toml, switch, table, text, texts, within
 from simulator.job import Job
 from simulator.suggest import suggest
@@ -19,6 +21,7 @@ DEFAULT_FILE = "boardless.toml"
 SCHEMA = 1
 VOID = "void"
 _MAX_SECRET_RUNS = 10_000
+_UNQUOTED_RISE = r"""^(?:[^#"'\n]|"[^"\n]*"|'[^'\n]*')*?=[ \t]*(\+\d+)"""
 _REPORTING = ("output", "format", "top", "memory", "detail", "pipeline", "pipeline_skip", "pipeline_length")
 
 
@@ -47,8 +50,11 @@ class Benchmark(Struct, frozen=True, kw_only=True):
 
 class Config(Struct, frozen=True, kw_only=True):
     path: Path
-    baseline: Path
     benchmarks: tuple[Benchmark, ...]
+
+    @property
+    def baseline(self) -> Path:
+        return self.path.with_name(f"{self.path.stem}.baseline.toml")
 
     def select(self, names: Sequence[str]) -> list[Benchmark]:
         """Those with these names, in any letter case and in the file's order; all if there are no names."""
@@ -65,16 +71,15 @@ def read_config(path: Path) -> Config:
     path = path / DEFAULT_FILE if path.is_dir() else path
     document = read_toml(path)
     with within(path):
+        # To TOML, +10 is 10. As a limit it would be a maximum where a rise was meant.
+        if unquoted := re.search(_UNQUOTED_RISE, read_text(path), re.MULTILINE):
+            raise InputError(f'write the limit {unquoted[1]} in quotes, as "{unquoted[1]}", or without its sign')
         for key in document:
             if key.lower().replace("-", "_") in _READERS:
                 raise InputError(f"{key} belongs under [[benchmark]] or [defaults]")
-        top = known_keys(document, ("schema", "baseline", "defaults", "benchmark"), {"benchmarks": "benchmark"})
+        top = known_keys(document, ("schema", "defaults", "benchmark"), {"benchmarks": "benchmark"})
         if top.get("schema", SCHEMA) != SCHEMA:
             raise InputError(f"schema: this release reads schema {SCHEMA}, not {top['schema']!r}")
-        with within("baseline"):
-            baseline = path.parent / text(top.get("baseline", f"{path.stem}.baseline.toml"))
-            if baseline.resolve() == path.resolve():
-                raise InputError("it cannot be this file itself")
         with within("defaults"):
             defaults = _read_keys(table(top.get("defaults", {}), "[defaults]"))
         entries = top.get("benchmark")
@@ -89,11 +94,13 @@ def read_config(path: Path) -> Config:
                 benchmark = _benchmark(defaults | own | {"limits": limits}, path.parent.absolute())
                 if benchmarks.setdefault(benchmark.name.lower(), benchmark) is not benchmark:
                     raise InputError("an earlier benchmark has this name; give each its own")
-    return Config(path=path, baseline=baseline, benchmarks=tuple(benchmarks.values()))
+    return Config(path=path, benchmarks=tuple(benchmarks.values()))
 
 
 def _read_keys(given: Table) -> Table:
     values = {}
+    if misplaced := sorted({key.lower().replace("-", "_") for key in given} & set(FIGURES)):
+        raise InputError(f"{misplaced[0]} is a figure; put it under limits, like limits = {{ {misplaced[0]} = 100 }}")
     for key, value in known_keys(given, _READERS, {"arg": "args", "file": "files", "limit": "limits"}).items():
         with within(key):
             values[key] = _READERS[key](value)

@@ -103,9 +103,15 @@ def _suspects(one: dict[int, InstructionProfile], other: dict[int, InstructionPr
     has_other_paths = any(line.count != (other[at].count if at in other else 0) for at, line in one.items())
     for address in one.keys() | other.keys():
         a, b = one.get(address), other.get(address)
-        if a is None or b is None or a.cycles * b.count != b.cycles * a.count or (_branches(a) and (
-            (a.count, a.executed) != (b.count, b.executed) or (has_other_paths and a.target is None)
-        )):
+        if (
+            a is None
+            or b is None
+            or a.cycles * b.count != b.cycles * a.count
+            or (
+                _branches(a)
+                and ((a.count, a.executed) != (b.count, b.executed) or (has_other_paths and a.target is None))
+            )
+        ):
             yield address
 
 
@@ -114,7 +120,9 @@ def _first_parting(trials: Sequence[Trial], numbers: list[int], suspects: list[i
         trace = Trace(limit=limit, only=suspects)
         first = call(trials[0].arguments, trace)
         branches = {line.address for line in first.listing if _branches(line)}
-        partings = [_part(first.steps, call(trials[at].arguments, trace).steps, branches, at) for at in numbers[:runs]]
+        partings = [
+            _part(first.steps, call(trials[at].arguments, trace).steps, branches, at, limit) for at in numbers[:runs]
+        ]
         if found := min(filter(None, partings), default=None):
             return found
         if len(first.steps) < limit:
@@ -122,7 +130,7 @@ def _first_parting(trials: Sequence[Trial], numbers: list[int], suspects: list[i
     return None
 
 
-def _part(one: Sequence[Step], other: Sequence[Step], branches: set[int], trial: int) -> _Parting | None:
+def _part(one: Sequence[Step], other: Sequence[Step], branches: set[int], trial: int, limit: int) -> _Parting | None:
     for index, (a, b) in enumerate(zip_longest(one, other)):
         if a is None or b is None or (a.address, a.cycle) != (b.address, b.cycle):
             # The step before went elsewhere, or its last cycles were charged after it.
@@ -134,4 +142,5 @@ def _part(one: Sequence[Step], other: Sequence[Step], branches: set[int], trial:
             address = next((x or y).address for x, y in zip_longest(a.charges, b.charges) if x != y)
             is_computed = address in branches and index + 1 < min(len(one), len(other))
             return _Parting(index, address, is_computed and one[index + 1].address != other[index + 1].address, trial)
-    return None
+    # If nothing was cut off, all that is left to differ is what the last step was charged after it.
+    return _Parting(len(one) - 1, one[-1].address, False, trial) if 0 < len(one) < limit else None

@@ -12,6 +12,7 @@ from simulator.m4_pipeline.causes import MEANINGS
 from simulator.timing import SLEEP
 
 _OF_FUNCTIONS = ("cycles", "stalls", "instructions", "loads", "stores", "load_use_pairs", "code_bytes")
+FIGURES = (*_OF_FUNCTIONS, "stack_bytes")
 _ALIASES = {"stack": "stack_bytes", "code_size": "code_bytes", "function": "functions"}
 
 
@@ -32,7 +33,7 @@ Limits = dict[tuple[str | None, str], Limit]
 
 
 def read_limits(value: object) -> Limits:
-    given = known_keys(table(value, '{ cycles = "+2%" }'), (*_OF_FUNCTIONS, "stack_bytes", "functions"), _ALIASES)
+    given = known_keys(table(value, '{ cycles = "+2%" }'), (*FIGURES, "functions"), _ALIASES)
     with within("functions"):
         functions = table(given.pop("functions", {}), "[benchmark.limits.functions.NAME]")
     limits: Limits = {(None, figure): limit for figure, limit in _read_figures(given).items()}

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from simulator.arguments import Argument, Buffer, RandomBuffer, SymbolAddress, parse_argument
 from simulator.boards.schema import Board
 from simulator.detail import Detail, Trace
@@ -28,6 +30,8 @@ _LOWEST_POINTER = 1 << 24
 class Measurement(NamedTuple):
     record: Record
     result: Result
+    """Without source lines, which are slow to read and wanted only for a failure."""
+    program: Program
     sites: Sites
     problems: list[str]
     """Failures that need no baseline."""
@@ -39,11 +43,12 @@ def measure(benchmark: Benchmark) -> Measurement:
     """Of several runs, the figures are the slowest's, the stack is the deepest, and every output counts."""
     job = benchmark.job
     program, board = job.load()
+    bare = replace(program, image=b"")
     slowest, stack_bytes = None, 0
     computes: dict[str, str] = {}
     problems: list[str] = []
     notes: list[str] = []
-    for result, outputs in _runs(benchmark, program, board):
+    for result, outputs in _runs(benchmark, bare, board):
         for what, value in outputs.items():
             computes[what] = _digest(computes[what] + value) if what in computes else value
         slowest = result if slowest is None or result.cycles > slowest.cycles else slowest
@@ -51,13 +56,13 @@ def measure(benchmark: Benchmark) -> Measurement:
         problems += [f"the firmware exited with code {result.exit_code}"] if result.exit_code else []
         notes += result.warnings
     assert slowest and slowest.detail
-    sites = sites_of(slowest.detail.listing, lambda address: program.symbols.function_at(address).name)
+    sites = sites_of(slowest.detail.listing)
     record = Record(
         cycles=slowest.cycles,
         stack_bytes=stack_bytes,
         code_bytes=slowest.code_bytes,
         conditions=conditions_of(benchmark, program, board),
-        computes=computes if benchmark.same_output else {},
+        computes=computes,
         functions={each.name: _function_record(each, sites) for each in slowest.functions},
     )
     places = []
@@ -68,7 +73,9 @@ def measure(benchmark: Benchmark) -> Measurement:
             places.append(leak.place)
         else:
             notes.append(f"the same timing and control flow for {len(trials)} secrets: a test, and no proof")
-    return Measurement(record, slowest, sites, list(dict.fromkeys(problems)), places, list(dict.fromkeys(notes)))
+    return Measurement(
+        record, slowest, program, sites, list(dict.fromkeys(problems)), places, list(dict.fromkeys(notes))
+    )
 
 
 def _runs(benchmark: Benchmark, program: Program, board: Board) -> Iterator[tuple[Result, dict[str, str]]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from simulator.detail import InstructionProfile
@@ -19,10 +19,10 @@ class NewStall(NamedTuple):
     cycles: int
 
 
-def sites_of(listing: Sequence[InstructionProfile], callee_at: Callable[[int], str]) -> Sites:
+def sites_of(listing: Sequence[InstructionProfile]) -> Sites:
     sites: Sites = {}
     for line in listing:
-        sites.setdefault(line.function, {}).setdefault(_lasting_text(line, callee_at), []).append(line)
+        sites.setdefault(line.function, {}).setdefault(_lasting_text(line), []).append(line)
     return sites
 
 
@@ -97,12 +97,11 @@ def _shape(text: str) -> str:
     return re.sub(_REGISTER, "_", re.sub(r"\[sp, #\w+]", "[sp]", text))
 
 
-def _lasting_text(line: InstructionProfile, callee_at: Callable[[int], str]) -> str:
+def _lasting_text(line: InstructionProfile) -> str:
+    """Without what an address decides: a branch's target, a literal's distance and the halves of a constant."""
     name, operands = mnemonic(line.text), line.text.partition(" ")[2].strip()
     if line.target is not None:
-        callee = callee_at(line.target)
-        is_named = callee != line.function and not re.search(r"^sub_[0-9a-f]{8}$|@0x|17h[0-9a-f]{16}E", callee)
-        operands = ", ".join([*operands.split(", ")[:-1], *([callee] if is_named else [])])
+        operands = operands.rpartition(", ")[0]
     elif name.startswith(("movw", "movt", "adr")) or re.search(r"\bpc, #", operands):
         operands = re.sub(r", #-?\w+", "", operands)
     return f"{name} {operands}".strip()

@@ -1,5 +1,6 @@
 """Keys and values of a TOML file that people type, with errors that name the key."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -14,10 +15,14 @@ Table = dict[str, Any]
 
 
 def read_toml(path: Path) -> Table:
+    content = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(content)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}") from error
+        number = re.search(r"at line (\d+)", str(error))
+        # Spelt in ASCII, so that a curly quote or a no-break space shows.
+        line = f": {content.split(chr(10))[int(number[1]) - 1][:100]!a}" if number else ""
+        raise InputError(f"{path} is not valid TOML: {error}{line}") from error
 
 
 @contextmanager

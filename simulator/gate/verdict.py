@@ -27,7 +27,8 @@ class Place(Struct, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         where = self.function if self.offset is None else f"{self.function}+{self.offset:#x}"
-        return ": ".join(filter(None, (self.source, where, self.instruction, self.explanation)))
+        where = f"{self.source} in {where}" if self.source else where
+        return ": ".join(filter(None, (where, self.instruction, self.explanation)))
 
 
 def place_at(line: InstructionProfile, explanation: str, cause: str | None = None, advice: str | None = None) -> Place:

@@ -91,13 +91,19 @@ def report_rows(report: Report) -> list[Row]:
     return rows
 
 
-def summarise(report: Report, with_causes: bool = False) -> str:
+def summarise(report: Report) -> str:
     words = {"error": "in error", "fault": "faulted"}
     counts = Counter(verdict.status for verdict in report.benchmarks)
-    lines = [", ".join(f"{count} {words.get(status, status)}" for status, count in sorted(counts.items()))]
-    if with_causes:
-        lines += [line for verdict in report.benchmarks if not verdict.is_good for line in _text_lines(verdict, 0)]
-    return "\n".join(lines)
+    return ", ".join(f"{count} {words.get(status, status)}" for status, count in sorted(counts.items()))
+
+
+def explain(report: Report, in_full: bool) -> str:
+    """Why it did not pass: everything, or the first cause for a reader who has the table too."""
+    bad = [verdict for verdict in report.benchmarks if not verdict.is_good]
+    if in_full:
+        return "\n".join([summarise(report), *(line for verdict in bad for line in _text_lines(verdict, 0))])
+    cause = "; ".join([bad[0].problems[0].partition("\n")[0], *map(str, bad[0].places[:1])])
+    return f"{summarise(report)}; {one_line(bad[0].name)}: {one_line(readable(cause))}"
 
 
 def _text_lines(verdict: Verdict, name_width: int) -> list[str]:
