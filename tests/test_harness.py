@@ -165,10 +165,11 @@ def test_a_finished_image_stays_where_it_is_and_what_cannot_be_timed_is_named(tm
         "chatty": 'files = "library.c"\ncall = "speak"',
         "kernel": 'files = "app.elf"\ncall = "supervise"',
         "odd": 'files = "kernel.S"\ncall = "long"\nclock = "7.3728MHz"',
+        "fast": 'files = "kernel.S"\ncall = "long"\nclock = "180MHz"',
     }
     text = "".join(f'[[benchmark]]\nname = "{name}"\n{keys}\n' for name, keys in entries.items())
     left_out = close_loop(project(tmp_path, text), "stm32f407", "--semihosting", image="h.hex").stderr
-    assert re.findall(r"(\w+) is left out", left_out) == ["whole", "nordic", "chatty", "kernel", "odd"]
+    assert re.findall(r"(\w+) is left out", left_out) == ["whole", "nordic", "chatty", "kernel", "odd", "fast"]
     assert_agreement(tmp_path, ["image", "source"])
 
     project(tmp_path, text + '[[benchmark]]\nfiles = "other.elf"\ncall = "prepare"\n')

@@ -5,7 +5,7 @@ from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
-from simulator.boards.clock import format_clock
+from simulator.boards.clock import format_clock, parse_clock
 from simulator.boards.loader import load_board
 from simulator.boards.schema import Board
 from simulator.errors import InputError
@@ -67,7 +67,7 @@ def choose(benchmarks: Sequence[Benchmark], board_given: str | None, progress: P
     for benchmark, its_board in zip(benchmarks, own, strict=True):
         if is_named and its_board and its_board.name != board.name:
             left_out[benchmark.name] = f"it is for {its_board.name}"
-        elif reason := _obstacle(benchmark):
+        elif reason := _obstacle(benchmark, board):
             left_out[benchmark.name] = reason
         else:
             with within(f"benchmark {benchmark.name!r}"):
@@ -89,9 +89,13 @@ def _check_memories(board: Board, shipped: Board) -> None:
             raise InputError(f"the harness cannot set up {region.name} of {board.name}, which {shipped.name} lacks")
 
 
-def _obstacle(benchmark: Benchmark) -> str | None:
+def _obstacle(benchmark: Benchmark, board: Board) -> str | None:
     if benchmark.job.call is None:
         return "it is a whole program, and the harness calls functions"
+    with within(f"benchmark {benchmark.name!r}"):
+        clock_hz = parse_clock(benchmark.job.clock or board.clock_hz)
+    if board.max_clock_hz and clock_hz > board.max_clock_hz:
+        return f"{board.name} cannot run at {format_clock(clock_hz)}"
     return f"it has more than {MOST_RUNS:,} runs" if benchmark.job.runs > MOST_RUNS else None
 
 
