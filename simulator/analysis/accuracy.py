@@ -24,7 +24,8 @@ class MeasuredError(Struct, frozen=True, kw_only=True):
 
     def __str__(self) -> str:
         count = "1 measurement" if self.cases == 1 else f"{self.cases:,} measurements"
-        text = f"mean {self.mean_percent:.2f}%, worst {self.worst_percent:.2f}% on {count} from real chips"
+        mean, worst = format_percent(self.mean_percent), format_percent(self.worst_percent)
+        text = f"mean {mean}, worst {worst} on {count} from real chips"
         return f"{text} (stale: the model has changed since)" if self.stale else text
 
 
@@ -57,6 +58,10 @@ def measured_error(board: Board) -> MeasuredError | None:
     from simulator.analysis.model_digest import model_digest
 
     return msgspec.structs.replace(error, stale=stored.models != [model_digest(board)])
+
+
+def format_percent(percent: float) -> str:
+    return f"{percent:.3f}%" if 0 < percent < 0.01 else f"{percent:.2f}%"
 
 
 def measurements_folder() -> Path:

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+from functools import cache
 
 import msgspec
 
@@ -34,6 +35,7 @@ def _timing_of(region: Region) -> list[object]:
     return [*(getattr(region, name) for name in always), *further]
 
 
+@cache
 def canonical_code(source: str) -> str:
     """The same text for sources that differ only in comments, docstrings, annotations and layout."""
     return _spell(ast.parse(source).body)

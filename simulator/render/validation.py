@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from simulator.analysis.accuracy import format_percent
 from simulator.analysis.validation import Case, SequenceTally, Source, Statistics, Validation, statistics_of
 from simulator.boards.clock import format_clock
 from simulator.render.formats import Row
@@ -55,7 +56,7 @@ def board_table(validation: Validation) -> TextTable:
 
 
 def statistics_cells(statistics: Statistics) -> list[str]:
-    errors = [f"{percent:.2f}%" for percent in (statistics.mean_percent, statistics.worst_percent)]
+    errors = [format_percent(percent) for percent in (statistics.mean_percent, statistics.worst_percent)]
     return [f"{statistics.cases:,}", _share(statistics.exact, statistics.cases), *errors, f"{statistics.known:,}"]
 
 
