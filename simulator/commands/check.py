@@ -79,8 +79,8 @@ def command(
     for path in [path for path, _ in outputs] + [each.output for _, each in saving if each.output]:
         if path.resolve() in taken:
             raise InputError(f"cannot write a report to {path}: the check already uses it; choose another file")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: there is no folder {path.parent}")
+        if path.is_dir() or not path.parent.is_dir():  # an unset variable gives the empty path, which is a folder
+            raise InputError(f"cannot write {path}: name a file in a folder that exists")
         taken.add(path.resolve())
 
     report = check(config, only, update=update, jobs=jobs)

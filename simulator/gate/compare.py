@@ -110,8 +110,7 @@ class Comparison:
                 lines = [
                     line for text, each in self._sites[function].items() if mnemonic(text) == name for line in each
                 ]
-                likely = [line for line in lines if line.count == rise] or lines
-                yield rise, self._one_of(likely, f"{rise:,} more {name} executed")
+                yield rise, self._one_of(lines, f"{rise:,} more {name} executed")
 
     def _more_of(self, function: str, figure: str) -> Iterator[tuple[int, Place]]:
         before, now = self._old.figures(function)[figure] if self._old else 0, self._new.figures(function)[figure]
