@@ -1,5 +1,8 @@
 """What the engine does around timing: faults, changing code, call chains, stacks and endings. Each on both paths."""
 
+import gc
+import weakref
+
 import pytest
 
 from simulator.boards.loader import load_board
@@ -196,6 +199,18 @@ def test_a_loop_whose_count_is_only_in_memory_is_not_idle():
     count = "ldr r0, [sp, #-4]; subs r0, #1; str r0, [sp, #-4]; cbz r0, 2f; movs r0, #0; b 1b; 2: bx lr"
     device = Chip(function("f", f"str r0, [sp, #-4]; movs r0, #0; 1: {count}"), reference=False)
     assert device.call(r0=4_000_000).ending == "return"
+
+
+def test_a_dropped_engine_frees_its_memory_at_once():
+    device = Chip(function("f", "bx lr"), reference=False)
+    device.call()
+    memory = weakref.ref(device.engine._memory)
+    gc.disable()
+    try:
+        del device
+        assert memory() is None
+    finally:
+        gc.enable()
 
 
 def test_tracing_waits_for_the_window(chip):

@@ -1,5 +1,6 @@
 """The Unicorn back end: a Cortex-M4 chip with a program loaded."""
 
+import weakref
 from collections.abc import Mapping
 
 from simulator.boards.schema import Board
@@ -22,6 +23,13 @@ _RESET_RETURN = 0xFFFFFFFE
 """The link register at reset. Some start-up code returns to it when main does."""
 
 
+def _dismantle(driver: Driver, host: DeviceHost) -> None:
+    """The parts refer to each other and hold megabytes that Python does not count, so it would be slow to free them."""
+    driver.core.callbacks.clear()
+    vars(driver).clear()
+    vars(host).clear()
+
+
 class UnicornEngine:
     def __init__(self, program: Program, board: Board, *, reference: bool, seed: int) -> None:
         self.board = board = fit_board(board, program)
@@ -34,6 +42,7 @@ class UnicornEngine:
             core, CortexM(core), self._memory, program, lambda code: M4Pipeline(board, code.at), reference=reference
         )
         self._calls = CallTree(core)
+        self._finalizer: weakref.finalize[[Driver, DeviceHost], UnicornEngine] | None = None
         self._host = self._new_devices()
         self._has_run = self._has_data = False
         self._was_cut_short = False
@@ -96,6 +105,10 @@ class UnicornEngine:
         host = DeviceHost(self._driver, self._seed)
         if self._program.handlers:  # as a boot loader would, if the program is linked behind one
             host.devices.interrupts.vector_table = self._vector_table
+        if self._finalizer:
+            self._finalizer.detach()
+        self._finalizer = weakref.finalize(self, _dismantle, self._driver, host)
+        self._finalizer.atexit = False
         return host
 
     def _reset(self) -> None:
