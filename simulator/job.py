@@ -1,6 +1,5 @@
 """A measurement as the flags of `boardless run` describe it: what to build, what to time and how often."""
 
-import gc
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -102,8 +101,6 @@ class Job(Struct, frozen=True, kw_only=True):
         """Of each run, as it is asked for. Equal jobs give equal results, with or without detail."""
         if self.call is None:
             for seed in range(self.seed, self.seed + self.runs):
-                if seed > self.seed:
-                    gc.collect()  # an engine is a cycle of objects, and holds megabytes that Python does not count
                 yield self.machine(program, board, seed, progress, detail).run(
                     until_output=self.until_output, start=self.start, stop=self.stop, returns=self.returns, trace=trace
                 )

@@ -3,6 +3,7 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from awkward_program import SHOWN, invoke, write_program
@@ -211,3 +212,9 @@ def test_unrolled_code_can_be_hotter_than_any_loop(turns, hottest):
     machine = assembled(code + f"pop {{r4, pc}}\ng: movs r0, #7; {'nop;' * 50} bx lr", detail=True)
     listing = machine.call("f", 0, turns).detail.listing
     assert {line.address: line.text for line in listing}[hottest_stretch(listing).start] == hottest
+
+
+def test_the_documented_command_runs(monkeypatch):
+    monkeypatch.chdir(Path(__file__).parent.parent)
+    command = re.search(r"^boardless (annotate .*)", Path("docs/profiling.md").read_text(), re.MULTILINE)[1]
+    assert "Pipeline from cycle" in invoke(*command.split()).stdout

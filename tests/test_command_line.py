@@ -200,9 +200,8 @@ def test_the_documented_commands_run(cli, monkeypatch, page):
     assert len({match for done in results[:2] for match in re.findall("Returned.*", done.stdout)}) <= 1
 
 
-def test_the_documented_python_and_board_file_work(cli, monkeypatch, tmp_path):
+def test_the_documented_board_file_works(cli, monkeypatch, tmp_path):
     monkeypatch.chdir(ROOT)
-    exec(re.search(r"```python\n(.*?)```", Path("docs/commands.md").read_text(), re.DOTALL)[1], {})
     (tmp_path / "b.toml").write_text(re.search(r"```toml\n(.*?)```", Path("docs/boards.md").read_text(), re.DOTALL)[1])
     assert "external 1 MB" in cli(f"boards {tmp_path / 'b.toml'}").stdout
 

@@ -14,7 +14,7 @@ from simulator.commands.progress import progress_line
 from simulator.detail import Trace
 from simulator.render.formats import Row, result_rows
 from simulator.render.report import Report, listing_of
-from simulator.render.text import shown_name
+from simulator.render.text import one_line, shown_name
 from simulator.result import Result
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ class Reporting:
 
     def measure(self, job: "Job", loaded: tuple["Program", "Board"], functions: Iterable[str] = ()) -> Report:
         program, board = loaded
-        title = shown_name(job.call) if job.call else Path(job.files[0]).name
+        title = shown_name(job.call) if job.call else one_line(Path(job.files[0]).name)
         with progress_line(title) as progress:
             report = Report(title=title, results={}, top=self.top)
             if self.needs_detail:

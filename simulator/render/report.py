@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from simulator.program.sources import Source
 
 _SHOWN_BUFFER_BYTES = 64
+_CALLEE_CHARACTERS = 40
 _ENDINGS = {
     "breakpoint": "at a breakpoint",
     "idle": "idle for good",
@@ -92,9 +93,9 @@ def place(function: str, offset: int) -> str:
 
 def instruction_texts(result: Result) -> dict[int, str]:
     """By address. A branch to another function that ran names it."""
-    starts = {function.address: function.name for function in result.functions}
+    starts = {function.address: _clipped(shown_name(function.name)) for function in result.functions}
     return {
-        line.address: line.text + (f" <{shown_name(starts[line.target])}>" if line.target in starts else "")
+        line.address: line.text + (f" <{starts[line.target]}>" if line.target in starts else "")
         for line in listing_of(result)
     }
 
@@ -105,6 +106,11 @@ def spell_stalls(line: InstructionProfile) -> str:
         f"{cause} {cycles:,}" + (f" from {line.caused_by[cause]:08x}" if line.caused_by[cause] != line.address else "")
         for cause, cycles in Counter(line.stalls).most_common()
     )
+
+
+def _clipped(name: str) -> str:
+    """A template's name would push the stalls out of sight."""
+    return name if len(name) <= _CALLEE_CHARACTERS else f"{name[: _CALLEE_CHARACTERS - 3]}..."
 
 
 def _ending(result: Result) -> tuple[str, str]:
