@@ -201,6 +201,12 @@ def test_a_loop_whose_count_is_only_in_memory_is_not_idle():
     assert device.call(r0=4_000_000).ending == "return"
 
 
+def test_start_up_code_can_take_its_stack_from_semihosting(chip):
+    ask = "ldr r1, =0x20003000; add r4, r1, #16; str r4, [r1]; movs r0, #0x16; bkpt 0xab"
+    run = chip(function("_start", f"{ask}; ldr sp, [r4, #8]; push {{r0}}; bkpt 0")).engine.boot(Controls())
+    assert (run.ending, run.stack_bytes) == ("breakpoint", 4)
+
+
 def test_a_dropped_engine_frees_its_memory_at_once():
     device = Chip(function("f", "bx lr"), reference=False)
     device.call()

@@ -26,7 +26,7 @@ class Semihosting:
         self._memory, self._host = memory, host
         self._feature_offset = 0
 
-    def call(self, operation: int, parameter: int) -> int | None:
+    def call(self, operation: int, parameter: int, stack_pointer: int) -> int | None:
         """The result for r0, if the call has one."""
         clock_hz = self._memory.board.clock_hz
 
@@ -49,7 +49,7 @@ class Semihosting:
             0x11: lambda: self._host.now() // clock_hz,  # SYS_TIME: the chip starts at the epoch
             0x13: lambda: _ENOENT,  # SYS_ERRNO
             0x15: lambda: self._fill(field(0), b"\0") or self._fill(parameter + 4, bytes(4)),  # SYS_GET_CMDLINE
-            0x16: lambda: self._fill(field(0), bytes(16)),  # SYS_HEAPINFO: zeroes keep the linker script's values
+            0x16: lambda: self._describe_memory(field(0), stack_pointer),  # SYS_HEAPINFO
             0x18: lambda: self._exit(parameter, 0),  # SYS_EXIT
             0x20: lambda: self._exit(field(0), field(1)),  # SYS_EXIT_EXTENDED
             0x30: lambda: self._fill(parameter, self._host.now().to_bytes(8, "little")),  # SYS_ELAPSED
@@ -80,6 +80,10 @@ class Semihosting:
         self._feature_offset += len(data)
         self._fill(address, data)
         return size_bytes - len(data)
+
+    def _describe_memory(self, address: int, stack_pointer: int) -> int:
+        """The stack stays where it is; zeroes leave the heap to the linker script."""
+        return self._fill(address, bytes(8) + (stack_pointer & ~7).to_bytes(4, "little") + bytes(4))
 
     def _seek(self, offset: int) -> int:
         self._feature_offset = offset

@@ -192,7 +192,7 @@ class Session:
         if instruction.kind == "breakpoint":
             if instruction.immediate != semihosting.BREAKPOINT:
                 raise _Ended("breakpoint")
-            if (result := self._semihosting.call(cpu["r0"], cpu["r1"])) is not None:
+            if (result := self._semihosting.call(cpu["r0"], cpu["r1"], cpu["sp"])) is not None:
                 cpu["r0"] = result
         elif instruction.kind == "svc":
             self._interrupts.set_pending(_SVCALL)

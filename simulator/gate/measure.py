@@ -1,6 +1,5 @@
 """Runs one benchmark, and reduces its result to what a baseline keeps."""
 
-import gc
 import hashlib
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -147,7 +146,6 @@ def _function_record(function: FunctionProfile, sites: Sites) -> FunctionRecord:
 
 def _call(job: Job, program: Program, board: Board, arguments: Sequence[Argument], trace: Trace | None) -> Detail:
     assert job.call
-    gc.collect(0)  # the last engine is a cycle of objects, and holds megabytes that Python does not count
     machine = job.machine(program, board, detail=True)
     result = machine.call(job.call, *arguments, setup=job.setup, warmup=job.warmup, trace=trace)
     assert result.detail

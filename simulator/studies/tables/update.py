@@ -1,6 +1,5 @@
 """Writes a folder of reports, or finds what is stale in it."""
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -45,7 +44,6 @@ def _execute(job: Job, watch: Watch) -> Cell:
     digests = digests_of(job)
     with watch(str(job)) as progress:
         figures, compiler = job.execute(progress)
-    gc.collect(1)  # a finished machine holds megabytes until then, and is too young to need a full collection
     return Cell(**digests._asdict(), compiler=compiler, figures=figures)
 
 
