@@ -189,3 +189,11 @@ def test_itm_port_0_prints_while_enabled():
     bench[0xE0000E00] = 0
     bench[0xE0000000] = ord("y")
     assert bench.output == b"abc"
+
+
+def test_an_exception_marked_active_holds_off_its_own_pending_request():
+    bench = Bench()
+    bench[SHCSR] = 1 << 15 | 1 << 7
+    assert (bench.interrupts.pending(), bench[SHCSR]) == (None, 1 << 15 | 1 << 7)
+    bench[SHCSR] = 1 << 15
+    assert bench.interrupts.pending() == 11

@@ -202,3 +202,15 @@ def test_exceptions_cost_what_the_manual_says(board, with_fp, entry, leaving):
     assert cost(pipeline.enter_exception, False, True) == 6
     assert cost(pipeline.preserve_fp) == 17 + frame.select_cycles
     assert cost(pipeline.leave_exception, with_fp) == leaving
+
+
+def test_buffered_stores_overlap_unless_told():
+    sequence = "str r4, [r0] ; str r4, [r3]"
+    assert in_stream(load_board("cortex-m4"), [sequence]) == {sequence: 2}
+    assert in_stream(with_parameters("cortex-m4", store_overlap=False), [sequence]) == {sequence: 3}
+
+
+def test_a_read_of_the_cc2652s_gpio_waits_three_cycles():
+    ram, gpio = "ldr.n r4, [r0]", "ldr.n r4, [r1]"
+    cycles = in_stream(load_board("cc2652"), [ram, gpio], "r0=0x20000000 r1=0x400220C0 code=ram")
+    assert cycles[gpio] - cycles[ram] == 3

@@ -30,7 +30,8 @@ _KILOBYTE_BITS = 10
 
 
 class Buses:
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, stores_overlap: bool) -> None:
+        self._stores_overlap = stores_overlap
         self.flash = FlashController(board.flash)
         self._shares_code_bus = board.flash.shared_line_buffer
         self._port_of_kilobyte = cache(lambda number: fetch_port(board, number << _KILOBYTE_BITS))
@@ -72,7 +73,7 @@ class Buses:
             return self.data_ends + 1 + is_prolonged
         if transfer.is_write and transfer.port.is_bit_band:
             return self.data_ends + 1
-        return self.data_ends + (self._turns_round and not transfer.is_write)
+        return self.data_ends + (self._turns_round and not (transfer.is_write and self._stores_overlap))
 
     def clock(self, now: int, address: int | None, transfer: Transfer | None, facts: Facts) -> tuple[bool, bool]:
         """One cycle, in which the core offers the address of a fetch, a transfer, or both. Tells which are accepted."""

@@ -31,7 +31,7 @@ MEANINGS = {
     FLASH_DATA: "a load waits for the flash",
     RAM_FETCH: "instructions come from RAM over the system bus, or from RAM with wait states",
     MEMORY_WAIT: "an access waits for a slow RAM bank or a device",
-    CONTENTION: "an access waits for a bus that an instruction fetch holds",
+    CONTENTION: "an access waits for a bus that a fetch holds, or follows an access to another memory",
     DIVIDE: "the further cycles of UDIV or SDIV",
     FPU: "a floating-point instruction takes several cycles, or waits for a result",
     SYSTEM: "a write to CONTROL",

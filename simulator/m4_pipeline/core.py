@@ -1,6 +1,8 @@
 """The core as data: a row for each kind of instruction, and the parameters that a board may override."""
 
 import tomllib
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 import msgspec
@@ -62,12 +64,17 @@ class _File(Struct, forbid_unknown_fields=True):
     kinds: dict[str, _Row]
 
 
+@cache
+def _read(path: Path) -> _File:
+    return msgspec.convert(tomllib.loads(read_text(path)), _File)
+
+
 def load_core(board: Board) -> Core:
     """The board's core, with its overrides."""
     files = shipped_files("cores")
     if board.core not in files:
         raise InputError(f"core: there is no core {board.core!r}; choose from {', '.join(files)}")
-    file = msgspec.convert(tomllib.loads(read_text(files[board.core])), _File)
+    file = _read(files[board.core])
     values = dict(file.parameters)
     for name, value in board.core_parameters.items():
         if name not in values:

@@ -32,7 +32,7 @@ class M4Pipeline:
     def __init__(self, board: Board, code: Callable[[int, int], Instruction]) -> None:
         self._board, self._core = board, load_core(board)
         self._parameters, self._timings = self._core
-        self._buses = Buses(board)
+        self._buses = Buses(board, self._parameters.store_overlap)
         self._stages = Stages(self._buses, code)
         self.caches: Sequence[Cache] = self._buses.flash.caches
         self._port_of = cache(partial(data_port, board))

@@ -24,6 +24,8 @@ class Nvic:
     def __init__(self, host: Host, chip: Chip, systick: SysTick, vector_table: int) -> None:
         self.vector_table = vector_table
         self.active: list[int] = []
+        self.marked_active: set[int] = set()
+        """Made active by a write to SHCSR. They hold off others as a running handler does."""
         self.lazy_fp_stacking = True
         self.sleep_on_exit = False
         self.priority_group = 0
@@ -50,7 +52,7 @@ class Nvic:
         number = self.most_urgent()
         if number is None:
             return None
-        limits = [_THREAD_PRIORITY, *(self._priority(each) for each in self.active)]
+        limits = [_THREAD_PRIORITY, *(self._priority(each) for each in (*self.active, *self.marked_active))]
         limits += [0] * (primask & 1) + [-1] * (faultmask & 1)
         if basepri & self._priority_mask:
             limits.append(basepri & self._priority_mask)

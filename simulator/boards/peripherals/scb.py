@@ -89,14 +89,18 @@ class _Block:
                 self._host.warn(f"the firmware set {name} in CCR, but that trap is not modelled")
 
     def read_shcsr(self) -> int:
-        active = sum(1 << bit for number, bit in _ACTIVE.items() if number in self._nvic.active)
+        numbers = {*self._nvic.active, *self._nvic.marked_active}
+        active = sum(1 << bit for number, bit in _ACTIVE.items() if number in numbers)
         return self._fault_enables | active | (SV_CALL in self._nvic.waiting) << _SV_CALL_PENDED
 
     def write_shcsr(self, value: int, lanes: int) -> None:
         self._fault_enables = merge(self._fault_enables, value, lanes & 0x7_0000)
+        bits = merge(self.read_shcsr(), value, lanes)
+        marked = {number for number, bit in _ACTIVE.items() if bits >> bit & 1}
+        self._nvic.marked_active = marked.difference(self._nvic.active)
         if lanes >> _SV_CALL_PENDED & 1:
             (self._nvic.waiting.add if value >> _SV_CALL_PENDED & 1 else self._nvic.waiting.discard)(SV_CALL)
-            self._host.reschedule()
+        self._host.reschedule()
 
     def fpccr_changed(self, value: int) -> None:
         self._nvic.lazy_fp_stacking = bool(value >> 30 & 1)
