@@ -64,6 +64,12 @@ def test_extending_a_file_beside_it(board_from):
     assert board.fixed_registers == {0x4001300C: 2, 0x40013008: 1}
 
 
+def test_keys_match_in_any_letter_case(board_from):
+    text = EXTENDS + 'clock_hz = "84MHz"\n[flash.data_cache]\nways = 2\nreplacement = "random"\n[regions]\n'
+    text += "ccm.start = 0x60000000"
+    assert board_from(text.upper().replace("0X", "0x")) == board_from(text)
+
+
 def test_a_cycle_is_refused(board_from, tmp_path):
     (tmp_path / "other.toml").write_text('extends = "./mine.toml"')
     with pytest.raises(InputError, match="cycle"):
@@ -101,12 +107,13 @@ def test_a_file_as_windows_saves_it(tmp_path):
         ('peripherals = "stm32f5"', "peripherals: there is no chip 'stm32f5'; did you mean stm32f4?"),
         ('core = "cortex-m9"', "core: there is no core 'cortex-m9'"),
         ("core_parameters.load_use = 1", "core_parameters.load_use: "),
-        ("fixed_registers.RCC = 1", "fixed_registers.RCC: the key must be an address"),
+        ("fixed_registers.RCC = 1", "fixed_registers.rcc: the key must be an address"),
         ("fixed_registers.0x20000000 = 1", "fixed_registers.0x20000000: the address is in no region"),
         ("fixed_registers.0x40000002 = 1", "give the whole word, at 0x40000000"),
         ("fixed_registers.0x40000000 = -1", "fixed_registers.0x40000000: expected a number from 0"),
         ("[[regions]]\nstart = 0", "regions: expected a table for each region"),
         ("schema = 2", "schema: this release reads board files of schema 1, not 2"),
+        ("flash.prefetch = true\nflash.Prefetch = false", "flash.Prefetch: two names differ only in letter case"),
         ("name = ", "is not valid TOML"),
     ],
 )

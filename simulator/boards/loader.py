@@ -16,6 +16,7 @@ from simulator.files import read_text
 from simulator.suggest import suggest
 
 SCHEMA = 1
+_DEEPEST_TABLE = 2  # flash.data_cache
 Table = dict[str, Any]
 
 
@@ -76,15 +77,26 @@ def _read_with_ancestors(path: Path, heirs: tuple[Path, ...]) -> Table:
 def _read(path: Path) -> Table:
     try:
         table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from error
     try:
+        table = _lower_keys(table)
         if (schema := table.pop("schema", SCHEMA)) != SCHEMA:
             raise InputError(f"schema: this release reads board files of schema {SCHEMA}, not {schema!r}")
         _normalise(table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return {"name": path.stem, "description": "", **table}
+
+
+def _lower_keys(table: Table, place: str = "") -> Table:
+    lowered: Table = {}
+    for key, value in table.items():
+        if key.lower() in lowered:
+            raise InputError(f"{place}{key}: two names differ only in letter case")
+        is_table = isinstance(value, dict) and place.count(".") < _DEEPEST_TABLE
+        lowered[key.lower()] = _lower_keys(value, f"{place}{key}.") if is_table else value
+    return lowered
 
 
 def _normalise(table: Table) -> None:
@@ -95,13 +107,13 @@ def _normalise(table: Table) -> None:
             table[key] = parse_clock(table[key])
         except InputError as error:
             raise InputError(f"{key}: {error}") from error
-    regions = _subtable(table, "regions", "a table for each region, like [regions.sram]")
-    table["regions"] = {name.lower(): region for name, region in regions.items()}
-    if len(table["regions"]) < len(regions):
-        raise InputError("regions: two names differ only in letter case")
-    for region in regions.values():
+    table["regions"] = _subtable(table, "regions", "a table for each region, like [regions.sram]")
+    for region in table["regions"].values():
         if isinstance(region, dict):
             _lower(region, "kind", "alias_of")
+    for cache in _subtable(table, "flash", "a table, like [flash]").values() if table.get("flash") else ():
+        if isinstance(cache, dict):
+            _lower(cache, "replacement")
     registers = _subtable(table, "fixed_registers", "a table with lines like 0x40023800 = 0x03")
     table["fixed_registers"] = {_register_address(key): _word(key, value) for key, value in registers.items()}
 
