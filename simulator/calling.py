@@ -41,6 +41,7 @@ class Caller:
         address = self._program.symbols.address_of(str(place)) & ~1
         if not any(start <= address < end for start, end in self._program.code_spans):
             raise InputError(f"cannot call {place}: {address:#010x} is not in the program's code")
+        self._program.require_thumb(address, str(place))
         self._program.symbols.mark_function(address)
         return address
 

@@ -106,6 +106,8 @@ class Machine:
         result_type = Type.named(returns)
         if until_output == "":
             raise InputError("the text to wait for is empty")
+        if self._program.entry is not None and not self._program.handlers:
+            self._program.require_thumb(self._program.entry, f"the entry point of {self._program.name}")
         count_from, count_to = (None if place is None else self._address(place) & ~1 for place in (start, stop))
         controls = replace(self._controls, until_output=until_output, count_from=count_from, count_to=count_to)
         trace = trace or self._trace

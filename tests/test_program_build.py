@@ -10,6 +10,7 @@ import pytest
 
 from simulator.boards.loader import load_board
 from simulator.errors import InputError
+from simulator.machine import Machine
 from simulator.program.loader import build_texts, load_program
 from simulator.program.toolchain import zig_binary
 
@@ -44,8 +45,8 @@ def forbid_processes(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", lambda *args, **kwargs: pytest.fail("a process was started"))
 
 
-def compiled(name, text, float_abi):
-    command = [zig_binary(), "clang", "--target=thumbv7em-none-eabi", "-mcpu=cortex-m4", f"-mfloat-abi={float_abi}"]
+def compiled(name, text, float_abi, target=("--target=thumbv7em-none-eabi", "-mcpu=cortex-m4")):
+    command = [zig_binary(), "clang", *target, f"-mfloat-abi={float_abi}"]
     subprocess.check_call([*command, "-c", write(f"{name}.c", text), "-o", f"{name}.o"])
     return f"{name}.o"
 
@@ -122,6 +123,25 @@ def test_objects_and_archives_of_either_float_abi(cc):
     assert (followed.hard_float, followed.warnings, "halve" in followed.symbols) == (False, (), True)
     assert load_program([hard], BOARD, cc=cc).hard_float
     assert "mix hard and soft" in load_program([hard, soft], BOARD, cc=cc).warnings[0]
+
+
+@either_compiler
+def test_an_object_for_another_core_is_warned_of(cc):
+    other = compiled("m0", "void f(void) {}", "soft", ("--target=thumbv6m-none-eabi", "-mcpu=cortex-m0"))
+    warnings = load_program([write("m.c", MAIN), other], BOARD, cc=cc).warnings
+    assert any("m0.o was built for another core" in warning for warning in warnings)
+
+
+@either_compiler
+@pytest.mark.parametrize("function", ["add", "_start"])
+def test_arm_code_is_not_run_as_thumb(cc, function):
+    arm = compiled("arm", f"int {function}(int a, int b) {{ return a + b; }}", "soft", ("--target=armv4t-none-eabi",))
+    machine = Machine(load_program([arm, write("t.c", "int one(void) { return 1; }")], BOARD, cc=cc), BOARD)
+    with pytest.raises(InputError, match=r"is Arm \(A32\) code.*-mthumb"):
+        machine.call("add", 1, 2) if function == "add" else machine.run()
+    thumb = machine.call("one")
+    assert thumb.return_value == 1
+    assert any(f"{function} is Arm (A32) code" in warning for warning in thumb.warnings)
 
 
 @either_compiler

@@ -3,11 +3,12 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from simulator.boards.schema import Board
 from simulator.errors import InputError
@@ -68,6 +69,7 @@ def build(
     from simulator.program.compilation import compile_and_link
 
     program, dependencies = compile_and_link(inputs, toolchain, tools_key, cflags, script, board)
+    program = replace(program, warnings=tuple(dict.fromkeys((*_object_warnings(inputs), *program.warnings))))
     if dependencies is not None:
         cache.store(key, msgpack.encode(program), dependencies)
     return placed(program, board)
@@ -79,6 +81,14 @@ def split_flags(cflags: str) -> list[str]:
         return shlex.split(cflags)
     except ValueError as error:
         raise InputError(f"cannot read --cflags {cflags!r}: {str(error).lower()}") from error
+
+
+def _object_warnings(inputs: Sequence[Input]) -> Iterator[str]:
+    from simulator.program.elf import object_warnings
+
+    for file in inputs:
+        if file.data.startswith((b"\x7fELF", b"!<arch>")):
+            yield from object_warnings(os.fsencode(file.path).decode(errors="replace"), file.data)
 
 
 def _tools_key(toolchain: Toolchain) -> str:

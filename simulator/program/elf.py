@@ -2,6 +2,7 @@
 
 import re
 import struct
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -14,7 +15,7 @@ from elftools.elf.elffile import ELFFile
 
 from simulator.errors import InputError
 from simulator.program.functions import Label, LabelKind
-from simulator.program.image import MAX_PROGRAM_BYTES, Program, Segment
+from simulator.program.image import MAX_PROGRAM_BYTES, REBUILD_AS_THUMB, Program, Segment
 
 _STT_NOTYPE, _STT_FUNC, _STT_SECTION, _STT_FILE = 0, 2, 3, 4
 _BINDINGS: dict[int, Literal["global", "weak", "local"]] = {0: "local", 2: "weak"}
@@ -45,26 +46,42 @@ def read_elf(name: str, image: bytes) -> Program:
         code = [_span(section) for section in allocated if _holds_code(section, labels)]
         static = [_span(section) for section in allocated if not _only_reserves(section)]
         filled = [(segment, (segment.run_address, segment.run_address + len(segment.data))) for segment in segments]
+        arm_spans = tuple(_arm_spans(labels, code))
         return Program(
             name=name,
             entry=elf["e_entry"] & ~1 if elf["e_entry"] else None,
             segments=segments,
             image=image,
-            warnings=(*_core_warnings(name, attributes), *map(_UNLOADED_CODE.format, sorted(unloaded_code))),
+            warnings=(
+                *_core_warnings(name, attributes),
+                *_arm_warnings(labels, arm_spans),
+                *map(_UNLOADED_CODE.format, sorted(unloaded_code)),
+            ),
             hard_float=hard_float,
             section_spans=tuple(static or (span for _, span in filled)),
             code_spans=tuple(code or (span for segment, span in filled if segment.executable)),
+            arm_spans=arm_spans,
             labels=labels,
         )
 
 
 def object_uses_hard_float(name: str, data: bytes) -> bool | None:
     """The float ABI of an object, or of an archive's first; None if it does not say, as assembly seldom does."""
+    return _declared_hard_float(_object_attributes(name, data))
+
+
+def object_warnings(name: str, data: bytes) -> list[str]:
+    """Linking hides an object's core behind that of the libraries. Assembly names only the least core that it needs."""
+    attributes = _object_attributes(name, data)
+    return [] if _declared_hard_float(attributes) is None else list(_core_warnings(name, attributes))
+
+
+def _object_attributes(name: str, data: bytes) -> dict[str, Any]:
     start = data.find(b"\x7fELF")
     if start < 0:
-        return None
+        return {}
     with _opened(name, data[start:]) as elf:
-        return _declared_hard_float(_attributes(elf))
+        return _attributes(elf)
 
 
 def _declared_hard_float(attributes: dict[str, Any]) -> bool | None:
@@ -185,6 +202,23 @@ def _kind(name: str, symbol_type: int, in_section: bool) -> LabelKind:
     if symbol_type == _STT_FUNC:
         return "function"
     return "untyped" if symbol_type == _STT_NOTYPE and in_section else "data"
+
+
+def _arm_spans(labels: Sequence[Label], code: Sequence[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """From each mapping symbol $a to the next mapping symbol."""
+    marks = [label for label in labels if label.kind in ("code_mark", "data_mark")]
+    starts = {mark.address for mark in marks if mark.name[1] == "a"}
+    starts -= {mark.address for mark in marks if mark.kind == "code_mark"}
+    ends = sorted({mark.address for mark in marks} | {end for _, end in code})
+    for start in sorted(starts):
+        if any(low <= start < high for low, high in code):
+            yield start, ends[bisect_right(ends, start)]
+
+
+def _arm_warnings(labels: Sequence[Label], spans: Sequence[tuple[int, int]]) -> Iterator[str]:
+    functions = [label for label in labels if label.kind == "function"]
+    if names := [label.name for start, end in spans for label in functions if start <= label.address < end]:
+        yield f"{min(names, key=len)} is Arm (A32) code, which a Cortex-M4 cannot run; {REBUILD_AS_THUMB}"
 
 
 def _attributes(elf: Any) -> dict[str, Any]:

@@ -5,11 +5,13 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from simulator.errors import InputError
 from simulator.program.functions import Code, Label
 from simulator.program.symbols import Symbols
 
 MAX_PROGRAM_BYTES = 128 << 20
 """Of memory, zeroed data included."""
+REBUILD_AS_THUMB = "build it with -mcpu=cortex-m4 -mthumb"
 
 
 class Segment(Struct, frozen=True):
@@ -41,6 +43,8 @@ class Program(Struct, frozen=True, kw_only=True, dict=True):
     labels: tuple[Label, ...] = ()
     code_spans: tuple[tuple[int, int], ...] = ()
     """Start and end of each section that may hold instructions."""
+    arm_spans: tuple[tuple[int, int], ...] = ()
+    """Start and end of each stretch of Arm (A32) instructions, which a Cortex-M would mistake for Thumb."""
     handlers: tuple[int, ...] = ()
     """The addresses in the vector table, if the program starts with one."""
 
@@ -51,6 +55,10 @@ class Program(Struct, frozen=True, kw_only=True, dict=True):
     def static_ranges(self) -> tuple[range, ...]:
         """The run addresses that a stack must stay out of, in ascending order."""
         return tuple(range(start, end) for start, end in sorted(self.section_spans))
+
+    def require_thumb(self, address: int, what: str) -> None:
+        if any(start <= address < end for start, end in self.arm_spans):
+            raise InputError(f"{what} is Arm (A32) code, and a Cortex-M4 runs only Thumb; {REBUILD_AS_THUMB}")
 
     def bytes_at(self, start: int, end: int) -> bytes:
         """What the file puts at these run addresses; shorter where its segment ends first."""
