@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from numbers import Integral
+from numbers import Integral, Real
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -99,15 +99,21 @@ def to_argument(given: ArgumentLike) -> Argument:
     """An int is a word, a float an f32, bytes a new buffer, and a string one of the forms of `--arg`."""
     if isinstance(given, str):
         return parse_argument(given)
-    if isinstance(given, bytes | bytearray):
-        return Buffer(bytes(given))
     if isinstance(given, int | Integral):  # NumPy's too
         return word(int(given))
-    if isinstance(given, float):
-        return Value(Type("f32").pack(given), is_float=True)
-    if not isinstance(given, Argument):
-        raise InputError(f"an argument is an int, a float, bytes or a string, not {type(given).__name__}")
-    return given
+    if isinstance(given, float | Real):
+        return Value(Type("f32").pack(float(given)), is_float=True)
+    if isinstance(given, Argument):
+        return given
+    return Buffer(bytes_of(given, "an argument is an int, a float, bytes or a string"))
+
+
+def bytes_of(given: bytes | bytearray, expected: str = "expected bytes") -> bytes:
+    """Those of an array too, whose length counts its elements instead."""
+    try:
+        return memoryview(given).tobytes()
+    except TypeError:
+        raise InputError(f"{expected}, not {type(given).__name__}") from None
 
 
 def word(number: int) -> Value:

@@ -1,13 +1,14 @@
 """A program on a board: call its functions or run it from reset, and learn what that costs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral
 
 from msgspec.structs import replace
 
 from simulator.aapcs import result_registers
 from simulator.analysis.accuracy import measured_error
 from simulator.analysis.profile import profile
-from simulator.arguments import ArgumentLike, Type
+from simulator.arguments import ArgumentLike, Type, bytes_of
 from simulator.boards.schema import Board
 from simulator.calling import Caller
 from simulator.detail import Trace
@@ -44,7 +45,7 @@ class Machine:
         self._caller = Caller(program, self._engine.board, place or {}, seed)
         self._measured_error = measured_error(board)
         self._has_detail, self._trace = detail, trace
-        self._controls = Controls(max_cycles=max_cycles, progress=progress)
+        self._controls = Controls(max_cycles=None if max_cycles is None else int(max_cycles), progress=progress)
 
     def call(
         self,
@@ -116,6 +117,7 @@ class Machine:
 
     def allocate(self, content: bytes | int) -> int:
         """The address of a new buffer that lasts as long as the machine: these bytes, or this many zeros."""
+        content = int(content) if isinstance(content, int | Integral) else bytes_of(content)
         if isinstance(content, int) and content < 0:
             raise InputError(f"cannot allocate {content} bytes")
         address = self._caller.allocate(content if isinstance(content, int) else len(content))
@@ -128,7 +130,7 @@ class Machine:
         return self._engine.read(self._address(place), size_bytes)
 
     def write(self, place: str | int, data: bytes) -> None:
-        self._engine.write(self._address(place), data)
+        self._engine.write(self._address(place), bytes_of(data))
 
     def _address(self, place: str | int) -> int:
         return self._program.symbols.address_of(str(place))

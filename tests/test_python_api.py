@@ -143,3 +143,22 @@ def test_the_optimiser_finds_a_faster_order_that_still_multiplies(boardless):
     a, b, c = 0x89AB_CDEF, 0xF654_3210, 0xFFFF_0001
     result = boardless({"f.s": text}).call("f", bytes(12), (a | b << 32 | c << 64).to_bytes(12, "little"))
     assert bytes.fromhex(result.buffers[0]) == (a * b + c | (a + c) % 2**32 << 64).to_bytes(12, "little")
+
+
+def test_arrays_count_by_their_bytes(machine):
+    words = numpy.arange(100, dtype="<u4")
+    first = machine.allocate(words)
+    second = machine.allocate(numpy.int64(8))
+    assert second >= first + words.nbytes
+    assert machine.read(first, words.nbytes) == words.tobytes()
+    machine.write(second, words[7:9])
+    assert machine.call("wild", second + 4).return_value == 8
+    assert machine.call("wild", words[5:], numpy.float32(1)).return_value == 5
+    with pytest.raises(InputError, match="expected bytes, not str"):
+        machine.write(second, "text")
+
+
+def test_max_cycles_may_be_a_float(boardless):
+    machine = boardless({"f.s": ".syntax unified\n.global f\nf: adds r0, #1; b f"}, max_cycles=1e3)
+    with pytest.raises(FirmwareError, match="1,000"):
+        machine.call("f")
