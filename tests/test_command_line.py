@@ -243,3 +243,9 @@ def test_progress_shows_on_a_terminal_and_ctrl_c_stops_the_run(folder):
     os.close(screen)
     assert re.search(rb"forever: [\d,]+ cycles", shown)
     assert (process.returncode, (folder / "never.json").exists()) == (130, False)
+
+
+def test_the_result_never_replaces_an_input(cli, folder):
+    done = cli(f"run f.s --call add -o {folder / 'f.s'}")
+    assert (done.exit_code, (folder / "f.s").read_text()) == (2, PRELUDE + FUNCTIONS)
+    assert "is an input" in done.stderr

@@ -1,5 +1,6 @@
 """The options that several commands share, and the way that they all write their results."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -108,6 +109,7 @@ def write_out(output: Path | None, text: str) -> None:
     """To the file, whole or not at all, or else to standard output."""
     data = text.encode(errors="backslashreplace")
     if output:
+        _refuse_input(output)
         write_whole(output, data)
         return
     try:
@@ -127,6 +129,15 @@ def apply_options(command: Command, *options: Callable[[Command], Command]) -> C
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def _refuse_input(output: Path) -> None:
+    """A slip such as `run a.c -o a.c` must not cost the source."""
+    context = click.get_current_context(silent=True)
+    given = context.params if context else {}
+    inputs = [*(given.get("files") or ()), given.get("file"), given.get("kat")]
+    if output.is_file() and any(os.path.realpath(path) == os.path.realpath(output) for path in inputs if path):
+        raise InputError(f"{output} is an input, and would be lost; write the result to another file")
 
 
 def _parse_place(given: Iterable[str]) -> dict[str, str]:
