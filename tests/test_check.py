@@ -329,3 +329,30 @@ def test_the_example_and_the_command_of_its_workflow_run(tmp_path, monkeypatch):
     flags = re.search(r"boardless (check .*\n.*)", (ROOT / "examples/github-workflow.yml").read_text())[1]
     assert cli(flags.replace("$GITHUB_STEP_SUMMARY", "summary").replace("--jobs 0", "")).exit_code == 0
     assert "2 passed" in Path("summary").read_text() and json.loads(Path("cycles.json").read_text())
+
+
+@pytest.mark.parametrize("cc", ["clang", *(["gcc"] if shutil.which("arm-none-eabi-gcc") else [])])
+def test_the_declared_return_type_is_what_counts(project, cc):
+    source = """
+        typedef const float sample;
+        sample narrow(void) { return N; }
+        double wide(void) { return N; }
+        unsigned long long high(void) { return (unsigned long long)N << 32; }
+        void nothing(void) { __asm volatile("movs r0, %0" :: "i"(N) : "r0"); }
+        int word(void) { return N; }
+    """
+    calls = ("narrow", "wide", "high", "nothing", "word")
+    config = "".join(f'[[benchmark]]\nfiles = ["f.c"]\ncc = "{cc}"\ncall = "{call}"\n' for call in calls)
+    (project.folder / "f.c").write_text(source.replace("N", "2"))
+    project.record(config=config)
+    (project.folder / "f.c").write_text(source.replace("N", "3"))
+    verdicts = json.loads(project.check("--format json").stdout)["benchmarks"]
+    changed = {each["name"] for each in verdicts if any("computes" in problem for problem in each["problems"])}
+    assert changed == set(calls) - {"nothing"}
+
+
+def test_assembly_that_replaces_a_void_function_computes_the_same(project):
+    (project.folder / "f.c").write_text("void f(int *to) { *to = 1; }")
+    project.record(config=BENCHMARK.replace("f.s", "f.c"))
+    project.write(function("f", "movs r1, #1", "str r1, [r0]", "bx lr"), BENCHMARK)
+    assert not any("computes" in problem for problem in project.verdict()[1]["problems"])

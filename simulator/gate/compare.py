@@ -143,7 +143,9 @@ class Comparison:
 
 
 def changed_outputs(old: Record, new: Record) -> Iterator[str]:
-    for what in sorted(old.computes.keys() | new.computes.keys()):
+    # A void function in C records no value, where the assembly that replaces it cannot say that it has none.
+    unmatched = (old.computes.keys() ^ new.computes.keys()) & {"return_value"}
+    for what in sorted((old.computes.keys() | new.computes.keys()) - unmatched):
         before, now = (record.computes.get(what, "nothing") for record in (old, new))
         if before != now:
             yield f"it computes something else: {what.replace('_', ' ')} was {before}, and is {now}"

@@ -42,6 +42,9 @@ def measure(benchmark: Benchmark) -> Measurement:
     """Of several runs, the figures are the slowest's, the stack is the deepest, and every output counts."""
     job = benchmark.job
     program, board = job.load()
+    conditions = conditions_of(benchmark, program, board)
+    if conditions.compiler:  # assembly declares no types
+        benchmark = _with_declared_return(benchmark, program)
     bare = replace(program, image=b"")
     slowest, stack_bytes = None, 0
     computes: dict[str, str] = {}
@@ -60,7 +63,7 @@ def measure(benchmark: Benchmark) -> Measurement:
         cycles=slowest.cycles,
         stack_bytes=stack_bytes,
         code_bytes=slowest.code_bytes,
-        conditions=conditions_of(benchmark, program, board),
+        conditions=conditions,
         computes=computes,
         functions={each.name: _function_record(each, sites) for each in slowest.functions},
     )
@@ -75,6 +78,17 @@ def measure(benchmark: Benchmark) -> Measurement:
     return Measurement(
         record, slowest, program, sites, list(dict.fromkeys(problems)), places, list(dict.fromkeys(notes))
     )
+
+
+def _with_declared_return(benchmark: Benchmark, program: Program) -> Benchmark:
+    """Otherwise a float, which is not in r0, could change unseen, and a void function's leftovers would count."""
+    job = benchmark.job
+    if benchmark.returns is not None or job.call is None:
+        return benchmark
+    from simulator.program.return_types import declared_return  # pyelftools is slow to import
+
+    returns = declared_return(program.image, program.symbols.address_of(job.call) & ~1)
+    return replace(benchmark, returns=returns, job=job if returns in (None, VOID) else replace(job, returns=returns))
 
 
 def _runs(benchmark: Benchmark, program: Program, board: Board) -> Iterator[tuple[Result, dict[str, str]]]:
