@@ -70,6 +70,12 @@ def test_fault_names_its_instruction_and_callers(chip, body, message):
         assert [frame.split()[0] for frame in caught.value.call_stack] == ["g", "f"]
 
 
+@pytest.mark.parametrize("board", ["cortex-m4", "mps2-an386"])
+def test_a_missing_return_is_a_fault(chip, board):
+    with pytest.raises(FirmwareError, match="is a return missing"):
+        chip(function("f", "movs r0, #1; .hword 0, 0, 0"), board=board).call()
+
+
 def test_skipped_instructions_do_not_fault(chip):
     run = chip(function("f", "movs r0, #0; itt ne; strne r0, [r0]; .inst.n 0xde00; bx lr")).call()
     assert [tally[:2] for tally in run.tallies.values()] == [(1, 1), (1, 1), (1, 0), (1, 0), (1, 1)]

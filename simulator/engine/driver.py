@@ -221,7 +221,7 @@ class Driver:
         if block and block.span.start == self.pc and not self.cpu.can_execute:
             return
         self.core.close_block(self.pc)
-        if self.cpu.can_execute and self.memory.read_code(self.pc, 4)[3:]:
+        if self.cpu.can_execute and self.memory.read_code(self.pc, 2):
             raise FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", self.pc)
 
     def _approach_deadline(self, block: Block) -> bool:

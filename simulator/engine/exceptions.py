@@ -17,6 +17,7 @@ _TO_PROCESS_STACK, _TO_THREAD, _NO_FP_FRAME = 4, 8, 16
 """Bits of EXC_RETURN."""
 _REALIGNED = 1 << 9
 _NUMBER_BITS = 0x1FF
+_NAMES, _FIRST_IRQ = {2: "NMI", 11: "SVCall", 14: "PendSV", 15: "SysTick"}, 16
 
 
 class Exceptions:
@@ -109,7 +110,8 @@ class Exceptions:
         entry = self._interrupts.vector_table + 4 * number
         vector = self._driver.memory.read_integer(entry)
         if not vector & 1 or not self._driver.memory.read_code(vector - 1, 2):
-            raise FirmwareError(f"exception {number} has no handler: its vector at {entry:#010x} is {vector:#010x}")
+            name = _NAMES.get(number, f"IRQ {number - _FIRST_IRQ}")
+            raise FirmwareError(f"{name} has no handler: its vector at {entry:#010x} is {vector:#010x}")
         return vector - 1
 
     def _begin(self, number: int, handler: int, link: int) -> None:

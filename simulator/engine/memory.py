@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+import zlib
 from collections.abc import Iterator
 
 from msgspec.structs import replace
@@ -60,12 +61,15 @@ def fit_board(board: Board, program: Program) -> Board:
 class Memory:
     """Host buffers that Unicorn, the C core and Python all see. They take memory only as they are touched."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, program: Program) -> None:
         self.board = board
         memories = [region for region in board.regions if region.kind != "device"]
         own = {r.name: mmap.mmap(-1, r.size_bytes, access=mmap.ACCESS_COPY) for r in memories if not r.alias_of}
         self._buffers = {region: own[region.alias_of or region.name] for region in memories}
         self._recent = memories[0]
+        self._program_ranges = list(_needed_ranges(program))
+        for segment in program.segments:
+            self.write(segment.load_address, segment.data)
 
     def host_address(self, region: Region) -> int:
         return ctypes.addressof(ctypes.c_char.from_buffer(self._buffers[region]))
@@ -94,13 +98,20 @@ class Memory:
         return int.from_bytes(self.read(address, size_bytes), "little")
 
     def read_code(self, address: int, size_bytes: int) -> bytes:
-        """As much as the region holds; nothing where code cannot run."""
+        """As much as the region holds; nothing where code cannot run, or where the memory was left blank."""
         region = self.region_at(address)
         if region is None or region.kind == "device" or not region.executable:
             return b""
         offset = address - region.start
+        # Zeroes decode as instructions, so a function without a return would slide through megabytes of them.
+        if not any(self._buffers[region][offset : offset + 4]) and not self._is_program(region, offset):
+            return b""
         code = self._buffers[region][offset : min(offset + size_bytes, region.size_bytes)]
         return code if len(code) == size_bytes else code + self.read_code(region.end, size_bytes - len(code))
+
+    def _is_program(self, region: Region, offset: int) -> bool:
+        starts = [other.start for other, buffer in self._buffers.items() if buffer is self._buffers[region]]
+        return any(start + offset in span for start in starts for span in self._program_ranges)
 
     def write(self, address: int, data: bytes) -> None:
         done = 0
@@ -109,8 +120,6 @@ class Memory:
             done += stop - start
 
     def ram_digest(self) -> int:
-        import zlib
-
         digest = 0
         for region, buffer in self._buffers.items():
             if region.kind == "ram":

@@ -146,7 +146,9 @@ class Session:
     def _check_arrival(self) -> None:
         driver = self._driver
         if not driver.memory.read_code(driver.pc, 2):
-            raise FirmwareError(f"wild jump to {driver.pc:#010x}, where no code can run")
+            if driver.last and driver.last.address + driver.last.size == driver.pc:
+                raise FirmwareError(f"execution ran off the end of the code at {driver.pc:#010x}; is a return missing?")
+            raise FirmwareError(f"wild jump to {driver.pc:#010x}, where there is no code")
         if not driver.cpu.can_execute:
             raise FirmwareError(f"jump to the even address {driver.pc:#010x}; a pointer to Thumb code has bit 0 set")
 

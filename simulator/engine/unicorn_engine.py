@@ -34,9 +34,7 @@ class UnicornEngine:
     def __init__(self, program: Program, board: Board, *, reference: bool, seed: int) -> None:
         self.board = board = fit_board(board, program)
         self._program, self._reference, self._seed = program, reference, seed
-        self._memory = Memory(board)
-        for segment in program.segments:
-            self._memory.write(segment.load_address, segment.data)
+        self._memory = Memory(board, program)
         core = Core()
         self._driver = Driver(
             core, CortexM(core), self._memory, program, lambda code: M4Pipeline(board, code.at), reference=reference
