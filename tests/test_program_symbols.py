@@ -58,6 +58,24 @@ def test_untyped_assembly_is_cut_at_globals_and_call_targets(cc):
     assert owner(program, "inner+2") == f"sub_{program.symbols.address_of('inner') + 2:08x}"
 
 
+@pytest.mark.parametrize("jump", ["b.n", "b.w"])
+def test_a_plain_label_that_another_function_jumps_to_starts_one(jump):
+    source = f"""
+        .syntax unified
+        .global first, outer, last
+        first: bx lr
+        behind: bx lr
+        outer: {jump} own
+        own: cbz r0, 1f
+            {jump} behind
+        1:  {jump} ahead
+        last: bx lr
+        ahead: bx lr
+    """
+    program = build_texts({"a.s": source}, BOARD)
+    assert [owner(program, name) for name in ("behind", "own", "ahead")] == ["behind", "outer", "ahead"]
+
+
 def test_second_half_of_a_wide_instruction_is_not_a_call():
     # The halves 0xF000 and 0xF800 side by side would be a BL to the address after them.
     source = ".syntax unified\n.global f\nf: mul r0, r1, r0\nstrb.w r0, [r0, r0]\n"
