@@ -249,3 +249,9 @@ def test_the_result_never_replaces_an_input(cli, folder):
     done = cli(f"run f.s --call add -o {folder / 'f.s'}")
     assert (done.exit_code, (folder / "f.s").read_text()) == (2, PRELUDE + FUNCTIONS)
     assert "is an input" in done.stderr
+
+
+def test_the_table_counts_buffers_from_zero_as_json_does(cli):
+    table = cli("run f.s --call count --arg hex:03").stdout
+    assert re.search(r"^Buffer 0 +03$", table, re.MULTILINE)
+    assert "1 load, 0 stores, 1 load-use pair\n" in table

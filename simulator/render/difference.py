@@ -7,6 +7,7 @@ from simulator.boards.clock import format_clock
 from simulator.gate.difference import Change, Difference, FunctionDifference
 from simulator.program.names import readable
 from simulator.render.formats import Row
+from simulator.render.report import format_time
 from simulator.render.text import harmless
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def _title(name: str) -> str:
 
 def _introduction(difference: Difference) -> list[str]:
     sides = [
-        f"{word}: {side.label} on {side.board} at {format_clock(side.clock_hz)}, {side.milliseconds:.6g} ms"
+        f"{word}: {side.label} on {side.board} at {format_clock(side.clock_hz)}, {format_time(side.milliseconds)}"
         for word, side in (("Old", difference.old), ("New", difference.new))
     ]
     return sides + [f"Note: {note}" for note in difference.notes]

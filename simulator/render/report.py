@@ -62,14 +62,15 @@ def summary(result: Result, spread: Spread | None = None) -> list[tuple[str, str
     if spread:
         figures = f"minimum {spread.minimum:,}, median {spread.median:,}, mean {spread.mean:,.1f}"
         pairs = [(f"{spread.count:,} runs", f"{figures}, maximum {spread.maximum:,}"), ("First run", pairs[0][1])]
+    accesses = {"load": result.loads, "store": result.stores, "load-use pair": result.load_use_pairs}
     pairs += [
         ("Instructions", f"{result.instructions:,}"),
         ("Stalls", f"{stalls.total():,} ({causes})" if causes else "0"),
-        ("Memory", f"{result.loads:,} loads, {result.stores:,} stores, {result.load_use_pairs:,} load-use pairs"),
+        ("Memory", ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in accesses.items())),
         ("Stack", f"{result.stack_bytes:,} bytes"),
         _ending(result),
     ]
-    for number, content in enumerate(result.buffers, start=1):
+    for number, content in enumerate(result.buffers):
         size_bytes = len(content) // 2
         more = f"... ({size_bytes:,} bytes)" if size_bytes > _SHOWN_BUFFER_BYTES else ""
         pairs.append((f"Buffer {number}", content[: 2 * _SHOWN_BUFFER_BYTES] + more))
