@@ -153,7 +153,7 @@ CASES: dict[str, Callable[[Bench], Iterator[Row]]] = {
 
 @click.command(help=__doc__)
 @click.argument("cases", nargs=-1, type=click.Choice(list(CASES)))
-@click.option("--rounds", default=3, type=click.IntRange(1))
+@click.option("--rounds", default=7, type=click.IntRange(1))
 def main(cases: tuple[str, ...], rounds: int) -> None:
     if not shutil.which("qemu-system-arm"):
         raise click.ClickException("qemu-system-arm is not on PATH")
