@@ -21,6 +21,10 @@ from simulator.timing import Charge, Events, Pipeline
 _NOWHERE = range(0)
 
 
+def _cannot_execute(address: int, error: int) -> FirmwareError:
+    return FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", address)
+
+
 class Driver:
     def __init__(
         self,
@@ -53,7 +57,6 @@ class Driver:
         self.opens_window = False
         """What is charged to earlier instructions while the next one is stepped takes time but is not counted."""
         self._halts: set[int] = set()
-        self._settings: dict[str, int] = {}
         self._memoising = False
         self._device_times: tuple[tuple[int, Events], ...] = ()
 
@@ -105,8 +108,7 @@ class Driver:
         if position:
             self.timekeeper.restore(position.state)
         self.pipeline.configure(settings)
-        self._settings.update(settings)
-        self.memo.settings = frozenset(self._settings.items())
+        self.memo.settings = frozenset({**dict(self.memo.settings), **settings}.items())
         if self.last:
             self.settle()
         if position:
@@ -138,7 +140,7 @@ class Driver:
             facts.next = self.pc
             self._time(instruction)
         elif self.pc != following:
-            raise FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", instruction.address)
+            raise _cannot_execute(instruction.address, error)
         if executes and instruction.writes >> self.cpu.stack_register & 1:
             pointer = self.cpu.read_number(self.cpu.stack_register)
             if self.cpu.switches_stack(instruction):
@@ -222,7 +224,7 @@ class Driver:
             return
         self.core.close_block(self.pc)
         if self.cpu.can_execute and self.memory.read_code(self.pc, 2):
-            raise FirmwareError(f"Unicorn cannot execute this instruction (its error {error})", self.pc)
+            raise _cannot_execute(self.pc, error)
 
     def _approach_deadline(self, block: Block) -> bool:
         """The open block could pass the deadline, so time it ahead of running it.
@@ -243,18 +245,17 @@ class Driver:
             memo.time(block, index, facts)
             self.commit(self.timekeeper.close())
             index += 1
+        stop, mode = self.pc, self.mode
         if index:
-            self.last = block.instructions[index - 1]
+            self.last = last = block.instructions[index - 1]
+            stop, mode = last.address + last.size, last.next_mode
         if core.now + memo.worst_cycles(block, index, self.timekeeper.save()) < core.deadline:
-            mode = self.last.next_mode if self.last and index else self.mode
             memo.seek(block if index < len(block.instructions) else None, index, mode)
             self._memoising = True
             return True
-        if self.last and index:
-            stop = self.last.address + self.last.size
-            while self.pc != stop:  # Unicorn may cut the block elsewhere this time
-                if self.emulator.run_straight(self.pc, stop):
-                    raise FirmwareError("Unicorn cannot execute this instruction", self.cpu.pc)
-                self.pc = self.cpu.pc
-            self.mode = self.last.next_mode
+        while self.pc != stop:  # Unicorn may cut the block elsewhere this time
+            if error := self.emulator.run_straight(self.pc, stop):
+                raise _cannot_execute(self.cpu.pc, error)
+            self.pc = self.cpu.pc
+        self.mode = mode
         return False

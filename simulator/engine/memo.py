@@ -73,8 +73,8 @@ class Memo:
         self._leaves: dict[int, tuple[Stretch, Position]] = {}
         self._worst: dict[Hashable, dict[Instruction, int]] = {}
         self._origin = Position(None, 0, 0, (None, None))
-        self.settings: Hashable = None
-        """Equal whenever the model's settings are."""
+        self.settings: frozenset[tuple[str, int]] = frozenset()
+        """Those that have been passed to the model; its bounds depend on them."""
         self._unhooked: tuple[int, int] | None = None
         core.callbacks.update(link=self._link, learn=self._learn)
 

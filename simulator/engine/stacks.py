@@ -32,10 +32,6 @@ class Stacks:
     def deepest_bytes(self) -> int:
         return max(stack.top - stack.low for stack in self._known)
 
-    @property
-    def limit(self) -> int:
-        return self._current.limit
-
     def restart(self, pointer: int, limit: int | None = None) -> None:
         self._known = [] if limit is None else [_Stack(pointer, pointer, limit)]
         self.switch(pointer)
